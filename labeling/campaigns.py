@@ -1,0 +1,65 @@
+"""Making and finding campaigns."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from django.core.exceptions import ValidationError
+
+from labeling.errors import Refusal
+from labeling.labels import fold
+from labeling.models import Campaign
+from labeling.models.campaigns import LABEL_LENGTH
+from labeling.presets import PRESETS
+
+POLICIES = ("paper",)
+
+# Labels become file names and comma-separated cells, so they hold neither separators nor dots.
+_LABEL = re.compile(rf"\w[\w-]{{0,{LABEL_LENGTH - 1}}}")
+
+
+def create_campaign(slug: str, varieties: Sequence[str], common: str, **fields: Any) -> Campaign:
+    """Make a campaign. Labels that are a preset's bring its names, countries and language tag."""
+    _check_labels(varieties, common)
+    defaults: dict[str, Any] = {"title": slug}
+    for preset in PRESETS.values():
+        if set(varieties) == set(preset.names):
+            defaults |= {
+                "names": preset.names,
+                "countries": preset.countries,
+                "language_tag": preset.language_tag,
+            }
+    campaign = Campaign(slug=slug, varieties=list(varieties), common=common, **defaults | fields)
+    if campaign.policy not in POLICIES:
+        raise Refusal(f"There is no policy “{campaign.policy}”. Choose from: {', '.join(POLICIES)}.")
+    try:
+        campaign.full_clean()
+    except ValidationError as error:
+        raise Refusal(" ".join(error.messages)) from None
+    campaign.save()
+    return campaign
+
+
+def _check_labels(varieties: Sequence[str], common: str) -> None:
+    labels = [*varieties, common]
+    if len(varieties) < 2:
+        raise Refusal("A campaign needs two or more varieties.")
+    for label in labels:
+        if not _LABEL.fullmatch(label):
+            raise Refusal(f"“{label}” cannot be a label: use up to {LABEL_LENGTH} letters, digits and hyphens.")
+    if len(set(map(fold, labels))) < len(labels):
+        raise Refusal("The varieties and the common label must all differ.")
+
+
+def find_campaign(slug: str) -> Campaign:
+    try:
+        return Campaign.objects.get(slug=slug)
+    except Campaign.DoesNotExist:
+        known = ", ".join(Campaign.objects.values_list("slug", flat=True)) or "none yet"
+        raise Refusal(f"There is no campaign “{slug}”. Campaigns: {known}.") from None
+
+
+def set_state(campaign: Campaign, state: Campaign.State) -> None:
+    """Pause, resume or close. Only a running campaign hands out leases; answers to held ones are kept."""
+    campaign.state = state
+    campaign.save(update_fields=["state"])

@@ -1,0 +1,34 @@
+"""A language's labels, and the ways in which people type them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from labeling.errors import Refusal
+
+
+def fold(label: str) -> str:
+    """The form in which labels are compared: `en_gb` and `EN-GB` are one label."""
+    return label.strip().casefold().replace("_", "-")
+
+
+@dataclass(frozen=True)
+class Language:
+    """Two or more varieties and their common label."""
+
+    common: str
+    varieties: tuple[str, ...]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (*self.varieties, self.common)
+
+    @cached_property
+    def _by_folded(self) -> dict[str, str]:
+        return {fold(label): label for label in self.labels}
+
+    def label(self, typed: str) -> str:
+        """The label that `typed` names, in its proper spelling."""
+        try:
+            return self._by_folded[fold(typed)]
+        except KeyError:
+            raise Refusal(f"“{typed[:60]}” is not one of the labels {', '.join(self.labels)}.") from None

@@ -1,0 +1,63 @@
+import secrets
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from labeling.models.campaigns import LABEL_LENGTH, Campaign
+
+NAME_LENGTH = 150
+
+
+def new_pseudonym() -> str:
+    return f"a-{secrets.token_hex(5)}"
+
+
+class Annotator(models.Model):
+    """One person's part in one campaign. People known only from a file or a channel have no user."""
+
+    class State(models.TextChoices):
+        ACTIVE = "active"
+        PAUSED = "paused"
+        SCREENED_OUT = "screened-out"
+
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="annotators")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="annotators"
+    )
+    channel = models.CharField(max_length=20, blank=True, help_text="The crowd channel that issued the name.")
+    name = models.CharField(max_length=NAME_LENGTH, help_text="Never leaves in a release.")
+    pseudonym = models.CharField(max_length=20, default=new_pseudonym)
+    state = models.CharField(max_length=15, choices=State, default=State.ACTIVE)
+    excluded = models.BooleanField(default=False, help_text="As the latest exclusion says.")
+    country = models.CharField(max_length=2, blank=True)
+    native_variety = models.CharField(max_length=LABEL_LENGTH, blank=True)
+    consented_at = models.DateTimeField(null=True, blank=True)
+    quota = models.PositiveIntegerField(null=True, blank=True, help_text="The most answers to ask for.")
+    exit_path = models.CharField(max_length=200, blank=True, help_text="Where to go when the work ends.")
+    # How far along each of the two item queues this annotator has come.
+    cursor = models.IntegerField(default=0)
+    round_two_cursor = models.DateTimeField(null=True, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["campaign", "channel", "name"], name="annotator_name_once"),
+            models.UniqueConstraint(fields=["campaign", "user"], name="annotator_user_once"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Exclusion(models.Model):
+    """An admin's word that an annotator's votes do not count or, with `excluded` false, count again."""
+
+    annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="exclusions")
+    excluded = models.BooleanField()
+    reason = models.TextField(blank=True)
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.annotator} {'excluded' if self.excluded else 'restored'}"

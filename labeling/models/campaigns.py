@@ -1,0 +1,50 @@
+from functools import cached_property
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils import timezone
+
+from labeling.labels import Language
+
+LABEL_LENGTH = 40
+
+
+class Campaign(models.Model):
+    """One question about one language."""
+
+    class State(models.TextChoices):
+        RUNNING = "running"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    slug = models.SlugField(unique=True)
+    title = models.CharField(max_length=200)
+    state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
+    varieties = models.JSONField()
+    common = models.CharField(max_length=LABEL_LENGTH)
+    names = models.JSONField(default=dict, blank=True, help_text="What annotators read for each variety.")
+    countries = models.JSONField(default=dict, blank=True, help_text="ISO country codes for each variety.")
+    language_tag = models.CharField(max_length=35, blank=True, help_text="Of the texts, such as pt.")
+    instructions = models.TextField(blank=True)
+    policy = models.CharField(max_length=20, default="paper")
+    policy_options = models.JSONField(default=dict, blank=True)
+    lease_minutes = models.PositiveIntegerField(
+        default=15, validators=[MinValueValidator(1), MaxValueValidator(60 * 24 * 30)]
+    )
+    cents_per_vote = models.PositiveIntegerField(default=0, help_text="For work paid outside a channel.")
+    currency = models.CharField(max_length=3, default="USD")
+    licence = models.CharField(max_length=200, blank=True)
+    simulated = models.BooleanField(default=False, help_text="Texts are model-written and votes simulated.")
+    # The id of the last whole batch. The items of a later one are still arriving, and hidden.
+    imported_through = models.BigIntegerField(default=0, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        ordering = ["slug"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @cached_property
+    def language(self) -> Language:
+        return Language(self.common, tuple(self.varieties))

@@ -1,0 +1,41 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from labeling.models.campaigns import LABEL_LENGTH
+from labeling.models.items import Item
+
+
+class Ruling(models.Model):
+    """An admin's word on an item. The latest one holds."""
+
+    class Action(models.TextChoices):
+        LABEL = "label"
+        DISCARD = "discard"
+        UNDO = "undo"
+
+    item = models.ForeignKey(Item, models.PROTECT, related_name="rulings")
+    action = models.CharField(max_length=10, choices=Action)
+    label = models.CharField(max_length=LABEL_LENGTH, blank=True)
+    reason = models.TextField(blank=True)
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.item}: {self.label or self.action}"
+
+
+class Decision(models.Model):
+    """Appended whenever an item is settled, escalated or reopened. The latest one holds."""
+
+    item = models.ForeignKey(Item, models.PROTECT, related_name="decisions")
+    state = models.CharField(max_length=10)
+    reason = models.CharField(max_length=20)
+    label = models.CharField(max_length=LABEL_LENGTH, blank=True)
+    round = models.PositiveSmallIntegerField()
+    votes = models.JSONField(help_text="The ids of the votes that it used, in order.")
+    ruling = models.ForeignKey(Ruling, models.PROTECT, null=True, related_name="+", db_index=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.item}: {self.label or self.state} ({self.reason})"

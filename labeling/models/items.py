@@ -1,0 +1,91 @@
+import hashlib
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from labeling.models.campaigns import LABEL_LENGTH, Campaign
+from labeling.rule import ROUND_ONE, Reason, State
+
+KEY_LENGTH = 200
+
+
+def text_digest(text: str) -> str:
+    """Equal texts have equal digests."""
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
+
+
+class Batch(models.Model):
+    """One import of items."""
+
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="batches")
+    name = models.CharField(max_length=255)
+    whole = models.BooleanField(default=False)
+    touched_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["campaign"], condition=Q(whole=False), name="one_import_at_a_time")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ItemQuerySet(models.QuerySet["Item"]):
+    def imported(self, campaign: Campaign) -> "ItemQuerySet":
+        """The campaign's items and control items, without those of an import that is not yet whole."""
+        last_whole = Campaign.objects.filter(pk=campaign.pk).order_by().values("imported_through")
+        return self.filter(campaign=campaign, batch__lte=models.Subquery(last_whole))
+
+    def of(self, campaign: Campaign) -> "ItemQuerySet":
+        """The items that the campaign is there to label."""
+        return self.imported(campaign).filter(answer="")
+
+
+class Item(models.Model):
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="+", db_index=False)
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="items")
+    key = models.CharField(max_length=KEY_LENGTH, help_text="The item's id in files.")
+    text = models.TextField(editable=False)
+    source = models.CharField(max_length=LABEL_LENGTH, blank=True)
+    answer = models.CharField(max_length=LABEL_LENGTH, blank=True, help_text="Makes it a control item.")
+    metadata = models.JSONField(default=dict, blank=True)
+    position = models.IntegerField(help_text="Random, since file order gives the source away.")
+    reserved_places = models.PositiveSmallIntegerField(default=0, help_text="Held by a crowd channel.")
+    ruling = models.ForeignKey("Ruling", models.SET_NULL, null=True, related_name="+", db_index=False)
+
+    # The rest follows from votes, leases and the ruling. `labeling.decisions.settle` keeps it so.
+    state = models.CharField(max_length=10, choices=[(s.value, s.value) for s in State], default=State.OPEN.value)
+    reason = models.CharField(max_length=20, default=Reason.TOO_FEW.value)
+    label = models.CharField(max_length=LABEL_LENGTH, blank=True)
+    round = models.PositiveSmallIntegerField(default=1)
+    wanted_votes = models.PositiveSmallIntegerField(default=ROUND_ONE)
+    counted_votes = models.PositiveSmallIntegerField(default=0)
+    last_counted_vote = models.BigIntegerField(default=0)
+    open_places = models.PositiveSmallIntegerField(default=ROUND_ONE)
+    wanted_native = models.CharField(
+        max_length=LABEL_LENGTH, blank=True, help_text="Open places go only to speakers of this variety."
+    )
+    escalated_at = models.DateTimeField(null=True, help_text="When it last gained a place in round two.")
+
+    objects = ItemQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["campaign", "key"], name="item_key_once"),
+            models.CheckConstraint(condition=Q(state=State.GOLD.value) ^ Q(label=""), name="item_has_label_when_gold"),
+        ]
+        indexes = [
+            # The two queues that `labeling.leases` reads.
+            models.Index(fields=["campaign", "position"], condition=Q(open_places__gt=0), name="item_queue"),
+            models.Index(
+                fields=["campaign", "escalated_at"],
+                condition=Q(open_places__gt=0, escalated_at__isnull=False),
+                name="item_round_two_queue",
+            ),
+            models.Index(fields=["campaign"], condition=Q(answer__gt=""), name="item_controls"),
+        ]
+
+    def __str__(self) -> str:
+        return self.key

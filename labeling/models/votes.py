@@ -1,0 +1,127 @@
+from django.db import models
+from django.db.models import F, Q
+from django.db.models.functions import Length
+from django.utils import timezone
+
+from labeling.models.annotators import Annotator
+from labeling.models.campaigns import LABEL_LENGTH, Campaign
+from labeling.models.items import Item
+
+
+class Lease(models.Model):
+    """One of an item's places, reserved for an annotator. It stays as the record that they saw the item."""
+
+    class State(models.TextChoices):
+        HELD = "held"
+        VOTED = "voted"
+        EXPIRED = "expired"
+        SKIPPED = "skipped"
+
+    item = models.ForeignKey(Item, models.PROTECT, related_name="leases", db_index=False)
+    annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="leases", db_index=False)
+    state = models.CharField(max_length=10, choices=State, default=State.HELD)
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["item", "annotator"], name="lease_seen"),
+            models.Index(fields=["annotator", "state"], name="lease_of_annotator"),
+            models.Index(fields=["state", "expires_at"], name="lease_due"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Lease {self.pk}"
+
+
+class VoteQuerySet(models.QuerySet["Vote"]):
+    def of(self, campaign: Campaign) -> "VoteQuerySet":
+        """The campaign's votes, without the answers to control items."""
+        return self.filter(item__campaign=campaign, item__answer="")
+
+    def standing(self) -> "VoteQuerySet":
+        """Neither withdrawn nor excluded, in order of arrival."""
+        return self.filter(withdrawal=None, annotator__excluded=False).order_by("pk")
+
+    def counted(self) -> "VoteQuerySet":
+        """Standing, and cast before the decision."""
+        return self.standing().filter(pk__lte=F("item__last_counted_vote"))
+
+
+class Vote(models.Model):
+    """Only ever appended, and under the item's lock, so that ids give each item's order of arrival."""
+
+    item = models.ForeignKey(Item, models.PROTECT, related_name="votes")
+    annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="votes")
+    lease = models.OneToOneField(Lease, models.PROTECT, null=True, related_name="vote")
+    replaces = models.OneToOneField("Withdrawal", models.PROTECT, null=True, related_name="replacement")
+    label = models.CharField(max_length=LABEL_LENGTH)
+    seconds = models.FloatField(null=True, help_text="Time spent on the item.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = VoteQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            # Each further vote uses up the withdrawal of an earlier one, so at most one stands.
+            models.UniqueConstraint(fields=["item", "annotator"], condition=Q(replaces=None), name="one_vote_each")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.label} on {self.item}"
+
+
+class Withdrawal(models.Model):
+    """Takes one vote out of the count, and leaves it on record."""
+
+    class Reason(models.TextChoices):
+        UNDONE = "undone"
+        REJECTED = "rejected"
+
+    vote = models.OneToOneField(Vote, models.PROTECT, related_name="withdrawal")
+    reason = models.CharField(max_length=10, choices=Reason)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.vote}, {self.reason}"
+
+
+class Marker(models.Model):
+    vote = models.ForeignKey(Vote, models.PROTECT, related_name="markers")
+    text = models.TextField()
+    start = models.PositiveIntegerField(null=True)
+    end = models.PositiveIntegerField(null=True)
+    entity = models.BooleanField(default=False, help_text="A named entity, not a feature of the language.")
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(start=None, end=None)
+                | Q(
+                    start__isnull=False,
+                    end__isnull=False,
+                    end__gt=F("start"),
+                    end=F("start") + Length("text"),
+                ),
+                name="marker_spans_its_text",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Report(models.Model):
+    """An annotator's word that an item cannot be labelled."""
+
+    class Kind(models.TextChoices):
+        BROKEN = "broken"
+        OTHER_LANGUAGE = "other-language"
+
+    item = models.ForeignKey(Item, models.PROTECT, related_name="reports")
+    annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="reports")
+    kind = models.CharField(max_length=20, choices=Kind)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.item}: {self.kind}"

@@ -1,0 +1,1 @@
+"""Sealing, storing, exporting and importing releases."""

@@ -1,0 +1,62 @@
+"""The 3-then-5 rule of Zampieri et al. 2023 (arXiv:2303.01490, section 3.3). See docs/rule.md."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+ROUND_ONE = 3
+ROUND_TWO = 5
+
+
+class State(StrEnum):
+    OPEN = "open"
+    GOLD = "gold"
+    UNRESOLVED = "unresolved"
+
+
+class Reason(StrEnum):
+    TOO_FEW = "too-few"
+    UNANIMOUS = "unanimous"
+    SOURCE_MAJORITY = "source-majority"
+    ESCALATED = "escalated"
+    MAJORITY = "majority"
+    CONTESTED = "contested"
+    SOURCE_ASSISTED = "source-assisted"
+    NO_MAJORITY = "no-majority"
+    ADJUDICATED = "adjudicated"
+    DISCARDED = "discarded"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What an item's votes come to. The first `wanted` votes count; an open item has fewer."""
+
+    state: State
+    reason: Reason
+    round: int
+    wanted: int
+    label: str = ""
+
+
+def decide(votes: Sequence[str], source: str = "") -> Outcome:
+    """Apply the rule to the labels voted, in order of arrival. `source` is empty where there is none."""
+    if len(votes) < ROUND_ONE:
+        return Outcome(State.OPEN, Reason.TOO_FEW, 1, ROUND_ONE)
+
+    tally = Counter(votes[:ROUND_ONE])
+    if len(tally) == 1:
+        return Outcome(State.GOLD, Reason.UNANIMOUS, 1, ROUND_ONE, votes[0])
+    if tally[source] == 2:
+        return Outcome(State.GOLD, Reason.SOURCE_MAJORITY, 1, ROUND_ONE, source)
+    if len(votes) < ROUND_TWO:
+        return Outcome(State.OPEN, Reason.ESCALATED, 2, ROUND_TWO)
+
+    tally = Counter(votes[:ROUND_TWO])
+    [(leader, count)] = tally.most_common(1)
+    if count >= 3:
+        reason = Reason.CONTESTED if tally[source] == 2 else Reason.MAJORITY
+        return Outcome(State.GOLD, reason, 2, ROUND_TWO, leader)
+    if tally[source] == 2:
+        return Outcome(State.GOLD, Reason.SOURCE_ASSISTED, 2, ROUND_TWO, source)
+    return Outcome(State.UNRESOLVED, Reason.NO_MAJORITY, 2, ROUND_TWO)

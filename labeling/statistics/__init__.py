@@ -1,0 +1,1 @@
+"""Statistics over votes, as plain functions."""

@@ -1,0 +1,119 @@
+"""Storing votes. Every vote, from a page, a file or a crowd channel, goes through `record_votes`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.utils import timezone
+
+from labeling.decisions import lock_and_settle, lock_items, settle
+from labeling.errors import Refusal
+from labeling.leases import grant_lease
+from labeling.models import Annotator, Campaign, Lease, Marker, Report, Vote, Withdrawal
+from labeling.spans import Span, parse_markers
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """A vote that has been checked, and is not yet stored."""
+
+    item_id: int
+    annotator_id: int
+    label: str
+    spans: Sequence[Span] = ()
+    seconds: float | None = None
+    lease: Lease | None = None
+    replaces: Withdrawal | None = None
+    rejected: bool = False
+
+
+@transaction.atomic
+def record_votes(campaign: Campaign, ballots: Sequence[Ballot]) -> list[Vote]:
+    """Store ballots in order and decide their items. An annotator's second ballot on an item is left out."""
+    items = lock_items({ballot.item_id for ballot in ballots})
+    cast = set(Vote.objects.filter(item__in=items).values_list("item", "annotator"))
+    fresh: list[tuple[Vote, Ballot]] = []
+    for ballot in ballots:
+        if (ballot.item_id, ballot.annotator_id) in cast and ballot.replaces is None:
+            continue
+        cast.add((ballot.item_id, ballot.annotator_id))
+        vote = Vote(
+            item_id=ballot.item_id,
+            annotator_id=ballot.annotator_id,
+            label=ballot.label,
+            seconds=ballot.seconds,
+            lease=ballot.lease,
+            replaces=ballot.replaces,
+        )
+        fresh.append((vote, ballot))
+
+    votes = Vote.objects.bulk_create(vote for vote, _ in fresh)
+    Marker.objects.bulk_create(Marker(vote=vote, **vars(span)) for vote, ballot in fresh for span in ballot.spans)
+    Withdrawal.objects.bulk_create(
+        Withdrawal(vote=vote, reason=Withdrawal.Reason.REJECTED) for vote, ballot in fresh if ballot.rejected
+    )
+    settle(campaign, items)
+    return votes
+
+
+@transaction.atomic
+def submit_vote(lease: Lease, label: str, markers: Iterable[object] = (), seconds: float | None = None) -> Vote | None:
+    """Answer a lease, expired or not. A repeat stores nothing, and gives None."""
+    campaign = lease.annotator.campaign
+    label, spans = campaign.language.label(label), parse_markers(lease.item.text, markers)
+    if not _close(lease, Lease.State.VOTED):
+        return None
+    if seconds is None:
+        seconds = (timezone.now() - lease.created_at).total_seconds()
+    undone = Withdrawal.objects.filter(
+        vote__item=lease.item_id, vote__annotator=lease.annotator_id, reason=Withdrawal.Reason.UNDONE
+    )
+    replaces = undone.filter(replacement=None).first()
+    ballot = Ballot(lease.item_id, lease.annotator_id, label, spans, seconds, lease, replaces)
+    return next(iter(record_votes(campaign, [ballot])), None)
+
+
+@transaction.atomic
+def skip(lease: Lease, report: Report.Kind | None = None) -> None:
+    """Give the place back, and with `report` tell the admins why. The item is not offered to them again."""
+    if _close(lease, Lease.State.SKIPPED):
+        lock_and_settle(lease.annotator.campaign, [lease.item_id])
+        if report:
+            Report.objects.create(item_id=lease.item_id, annotator_id=lease.annotator_id, kind=report)
+
+
+@transaction.atomic
+def undo(lease: Lease) -> Lease:
+    """Withdraw the annotator's last answer, given on `lease`, and lease its item to them again."""
+    annotator, campaign = lease.annotator, lease.annotator.campaign
+    _lock(annotator)
+    vote = annotator.votes.order_by("pk").last()
+    if vote is None or vote.lease_id != lease.pk:
+        raise Refusal("Only the last answer can be undone.")
+    items = lock_items([lease.item_id])
+    _, first_time = Withdrawal.objects.get_or_create(vote=vote, defaults={"reason": Withdrawal.Reason.UNDONE})
+    if not first_time:
+        return annotator.leases.filter(item=lease.item_id).latest("pk")
+    again = grant_lease(campaign, annotator, items[0])
+    settle(campaign, items)
+    return again
+
+
+@transaction.atomic
+def reject(vote: Vote) -> None:
+    """Take one vote out of the count, as when its work was rejected on a crowd channel."""
+    items = lock_items([vote.item_id])
+    Withdrawal.objects.get_or_create(vote=vote, defaults={"reason": Withdrawal.Reason.REJECTED})
+    settle(vote.annotator.campaign, items)
+
+
+def _lock(annotator: Annotator) -> None:
+    """Locks are taken in the order annotator, lease, item."""
+    Annotator.objects.select_for_update(no_key=True).only("pk").get(pk=annotator.pk)
+
+
+def _close(lease: Lease, state: Lease.State) -> bool:
+    """Whether this call is the one that answers the lease."""
+    _lock(lease.annotator)
+    unanswered = Lease.objects.filter(pk=lease.pk, state__in=[Lease.State.HELD, Lease.State.EXPIRED])
+    return bool(unanswered.update(state=state))
