@@ -1,0 +1,1 @@
+"""Classifiers, their scores, and training runs on sealed releases."""
