@@ -1,0 +1,1 @@
+"""How people and services reach the product."""

@@ -1,0 +1,3 @@
+from annotation.commands.main import main
+
+main()

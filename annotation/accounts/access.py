@@ -1,0 +1,62 @@
+"""Who may reach what."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db.models import Max, Q, QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+
+from annotation.accounts.models import Role
+from labeling.models import Campaign, Release
+
+View = Callable[..., HttpResponseBase]
+
+
+class UserRequest(HttpRequest):
+    """A request whose user is known to be signed in."""
+
+    user: User
+
+
+def role_of(user: User, campaign: Campaign | None = None) -> int:
+    """The user's role in a campaign or, with none, on the whole site. Zero is no role."""
+    return user.grants.filter(Q(campaign=None) | Q(campaign=campaign)).aggregate(role=Max("role", default=0))["role"]
+
+
+def campaigns_for(user: User, role: Role) -> QuerySet[Campaign]:
+    if role_of(user) >= role:
+        return Campaign.objects.all()
+    return Campaign.objects.filter(grants__user=user, grants__role__gte=role)
+
+
+def releases_for(user: User) -> QuerySet[Release]:
+    """Those in all of whose campaigns the user is a researcher. An imported one needs a role on the site."""
+    if role_of(user) >= Role.RESEARCHER:
+        return Release.objects.all()
+    others = Campaign.objects.exclude(pk__in=campaigns_for(user, Role.RESEARCHER))
+    return Release.objects.exclude(campaigns=None).exclude(campaigns__in=others)
+
+
+def requires(role: Role) -> Callable[[View], View]:
+    """Guard a view by role: in the campaign that the URL's `slug` names, or else on the whole site.
+
+    The view gets `campaign` in place of `slug`.
+    """
+
+    def guard(view: View) -> View:
+        @wraps(view)
+        def guarded(request: UserRequest, slug: str | None = None, **arguments: Any) -> HttpResponseBase:
+            if slug is not None:
+                arguments["campaign"] = get_object_or_404(Campaign, slug=slug)
+            if role_of(request.user, arguments.get("campaign")) < role:
+                raise PermissionDenied(f"This needs the role of {role.label.lower()}.")
+            return view(request, **arguments)
+
+        return login_required(guarded)
+
+    return guard

@@ -1,0 +1,17 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.commands.base import ProductCommand
+from labeling.campaigns import find_campaign
+from labeling.status import status
+
+
+class Command(ProductCommand):
+    help = "Print how far a campaign has come, and how well its annotators agree."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *, slug: str, **options: Any) -> None:
+        self.report(status(find_campaign(slug)), options["json"])

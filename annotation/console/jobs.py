@@ -1,0 +1,31 @@
+from django.contrib.auth.decorators import login_required
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from annotation.accounts.access import UserRequest
+from annotation.jobs.access import jobs_for
+from annotation.jobs.queue import cancel
+
+
+@login_required
+def job(request: UserRequest, job_id: int) -> HttpResponse:
+    """A job's progress; then its result, or the page of what it made."""
+    job = get_object_or_404(jobs_for(request.user), pk=job_id)
+    if url := job.result.get("url"):
+        return redirect(url)
+    return render(request, "console/job.html", {"job": job})
+
+
+@require_POST
+@login_required
+def cancel_job(request: UserRequest, job_id: int) -> HttpResponse:
+    cancel(get_object_or_404(jobs_for(request.user), pk=job_id))
+    return redirect("job", job_id)
+
+
+urlpatterns = [
+    path("jobs/<int:job_id>/", job, name="job"),
+    path("jobs/<int:job_id>/cancel/", cancel_job, name="cancel-job"),
+]

@@ -1,0 +1,1 @@
+"""A campaign of model-written sentences and simulated votes, for trying the product."""

@@ -1,0 +1,1 @@
+"""Long work. A job is a database row, and Celery executes it."""

@@ -1,0 +1,38 @@
+"""The kinds of job. A module under `annotation.jobs.work`, or an app's `work.py`, declares them with `@kind`."""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from django.utils.module_loading import autodiscover_modules
+
+from annotation.jobs import work
+from annotation.jobs.models import Job
+from labeling.progress import Progress
+
+Work = Callable[[Job, Progress], dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`name` is stored in rows, so it never changes. `work` runs again if its worker dies, and must bear that."""
+
+    name: str
+    queue: str
+    work: Work
+
+
+_KINDS: dict[str, Kind] = {}
+
+
+def kind(name: str, queue: str = "short") -> Callable[[Work], Kind]:
+    return lambda function: _KINDS.setdefault(name, Kind(name, queue, function))
+
+
+def find_kind(name: str) -> Kind:
+    autodiscover_modules("work")
+    for module in pkgutil.iter_modules(work.__path__, f"{work.__name__}."):
+        import_module(module.name)
+    return _KINDS[name]

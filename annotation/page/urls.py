@@ -1,0 +1,5 @@
+from django.urls import path
+
+from annotation.page import views
+
+urlpatterns = [path("label/<slug:slug>/", views.label, name="label")]

@@ -1,0 +1,1 @@
+"""Settings, URLs, the Celery app and what all pages share."""

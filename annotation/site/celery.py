@@ -1,0 +1,29 @@
+"""The Celery app. Without Redis its transport is the worker's own memory, which the sweep feeds."""
+
+from celery import Celery
+from django.conf import settings
+
+SHORT, TRAINING = "short", "training"
+# Lease expiry, crowd polling and the sweep. Apart from jobs, so that no amount of those delays them.
+PERIODIC = "periodic"
+
+app = Celery("truelabel")
+app.conf.update(
+    broker_url=settings.REDIS_URL or "memory://",
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    broker_transport_options={"socket_connect_timeout": 1} if settings.REDIS_URL else {"polling_interval": 0.2},
+    task_default_queue=PERIODIC,
+    task_ignore_result=True,
+    task_publish_retry=False,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_prefetch_multiplier=1 if settings.REDIS_URL else 0,
+)
+app.autodiscover_tasks()
+
+
+def every(seconds: float, task_name: str) -> None:
+    """Schedule a task. A message that has waited out its period is dropped, since the next is on its way."""
+    entry = {"task": task_name, "schedule": seconds, "options": {"expires": max(seconds, 5)}}
+    app.conf.beat_schedule[task_name] = entry
