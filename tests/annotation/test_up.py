@@ -1,0 +1,40 @@
+import json
+import signal
+
+import httpx
+import psutil
+import pytest
+
+from tests.processes import Site, run, until
+
+
+@pytest.fixture
+def empty_home(tmp_path):
+    return {"TRUELABEL_HOME": str(tmp_path / "home"), "DATABASE_URL": ""}
+
+
+def test_the_demo_serves_from_an_empty_folder_and_its_link_works_once(empty_home):
+    with Site("--demo", **empty_home) as site, httpx.Client(base_url=site.url, follow_redirects=True) as client:
+        assert "simulated votes" in client.get(site.admin_link).text
+        assert httpx.get(site.admin_link).status_code == 403
+        assert "model-written" in client.get("/campaigns/demo/").text
+    status = json.loads(run("status", "demo", "--json", **empty_home).stdout)
+    assert status["items"] >= 100
+    assert status["gold"] >= 70
+    assert status["open"] >= 10
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_stopping_up_leaves_no_process_behind(empty_home, how):
+    with Site(**empty_home) as site:
+        httpx.get(site.url, timeout=30)
+        children = psutil.Process(site.process.pid).children(recursive=True)
+        site.stop(how)
+    assert children
+    until(lambda: all(not child.is_running() or child.status() == "zombie" for child in children))
+
+
+def test_a_failure_is_one_message_and_a_non_zero_exit(empty_home):
+    failed = run("status", "nope", check=False, **empty_home)
+    assert (failed.returncode, failed.stdout) == (1, "")
+    assert failed.stderr == "CommandError: There is no campaign “nope”. Campaigns: none yet.\n"

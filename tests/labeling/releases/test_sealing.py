@@ -1,0 +1,49 @@
+from collections import Counter
+
+import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from labeling.annotators import enrol, set_excluded
+from labeling.errors import Refusal
+from labeling.releases.sealing import seal_release
+from labeling.releases.store import file_name, read_entries
+from tests.studies import add_gold, add_items, cast
+
+
+def splits(release):
+    return {entry.id: entry.split for entry in read_entries(release)}
+
+
+def test_every_label_is_split_70_20_10(campaign):
+    add_gold(campaign, 30)
+    sizes = Counter((entry.label, entry.split) for entry in read_entries(seal_release("one", [campaign])))
+    for label in campaign.language.labels:
+        assert [sizes[label, split] for split in ("train", "dev", "test")] == [21, 6, 3]
+
+
+def test_an_item_keeps_its_split_in_later_releases(campaign):
+    add_gold(campaign, 10)
+    first = splits(seal_release("one", [campaign]))
+    add_gold(campaign, 10)
+    later = splits(seal_release("two", [campaign], seed=99))
+    assert first.items() < later.items()
+    assert Counter(later.values()) == {"train": 42, "dev": 12, "test": 6}
+
+
+def test_equal_texts_never_straddle_splits(campaign):
+    for item, votes in zip(
+        add_items(campaign, [f"Text {n // 2}" for n in range(40)]), ["GGG", "UUU"] * 20, strict=True
+    ):
+        cast(item, votes)
+    assert len({(entry.text, entry.split) for entry in read_entries(seal_release("one", [campaign]))}) == 20
+
+
+def test_a_sealed_release_outlasts_an_exclusion_and_notices_tampering(campaign):
+    add_gold(campaign, 2)
+    release = seal_release("one", [campaign])
+    set_excluded(enrol(campaign, "a0"), True)
+    assert len(read_entries(release)) == 6
+    default_storage.save(file_name(release.checksum), ContentFile(b"{}\n"))
+    with pytest.raises(Refusal, match="altered"):
+        read_entries(release)

@@ -1,0 +1,97 @@
+"""The product's real processes."""
+
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+TRUELABEL = [sys.executable, "-P", "-m", "annotation"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def until(condition, seconds=90):
+    """Wait for `condition()` to be true, and return what it gave."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
+        time.sleep(0.1)
+    return result
+
+
+def run(*arguments, check=True, **environment):
+    """One command in a process of its own."""
+    done = subprocess.run(
+        [*TRUELABEL, *map(str, arguments)], env=os.environ | environment, capture_output=True, text=True, timeout=300
+    )
+    assert not (check and done.returncode), done.stderr
+    return done
+
+
+class Process:
+    """A long-lived program with its output in a file."""
+
+    def __init__(self, command, cwd=None, **environment):
+        self.command, self.cwd, self.environment = list(map(str, command)), cwd, environment
+
+    def start(self):
+        with tempfile.NamedTemporaryFile(suffix=".log", delete=False) as log:
+            self.log = Path(log.name)
+            self.process = subprocess.Popen(
+                self.command,
+                cwd=self.cwd,
+                env=os.environ | self.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        return self
+
+    def output(self):
+        return self.log.read_text()
+
+    def wait_for(self, pattern):
+        until(lambda: re.search(pattern, self.output()) or self.process.poll() is not None)
+        found = re.search(pattern, self.output())
+        assert found, self.output()
+        return found
+
+    def stop(self, how=signal.SIGINT):
+        """Signal the process group, as Ctrl-C does."""
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, how)
+        try:
+            self.process.wait(20)
+        except subprocess.TimeoutExpired:
+            os.killpg(self.process.pid, signal.SIGKILL)
+            raise
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *exception):
+        self.stop()
+        print(self.output())
+        self.log.unlink()
+
+
+class Site(Process):
+    """`truelabel up` on a loopback port."""
+
+    def __init__(self, *flags, program=TRUELABEL, cwd=None, **environment):
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        super().__init__([*program, "up", "--port", port, *flags], cwd, **environment)
+
+    def start(self):
+        self.admin_link = super().start().wait_for(r"http\S+/sign-in/\S+(?=\n)")[0]
+        return self

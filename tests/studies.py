@@ -1,0 +1,39 @@
+"""Short ways to arrange a study."""
+
+from labeling.annotators import enrol
+from labeling.importing import batches
+from labeling.models import Item
+from labeling.voting import Ballot, record_votes
+
+LABELS = {"G": "EN-GB", "U": "EN-US", "N": "EN"}
+
+
+def add_items(campaign, texts, source="", **fields):
+    """Add items with the given texts, or that many numbered ones."""
+    first = Item.objects.filter(campaign=campaign).count() + 1
+    if isinstance(texts, int):
+        texts = [f"The grey lorry, number {number}." for number in range(first, first + texts)]
+    items = [Item(key=str(key), text=text, source=source, **fields) for key, text in enumerate(texts, first)]
+    with batches.new_batch(campaign, "test") as batch:
+        batches.add_items(batch, items)
+    return items
+
+
+def cast(item, letters, first=0):
+    """Votes such as "GGU", by the annotators a0, a1, a2 and so on."""
+    campaign = item.campaign
+    people = (enrol(campaign, f"a{number}") for number in range(first, first + len(letters)))
+    ballots = [Ballot(item.pk, person.pk, LABELS[letter]) for person, letter in zip(people, letters, strict=True)]
+    votes = record_votes(campaign, ballots)
+    item.refresh_from_db()
+    return votes
+
+
+def add_gold(campaign, count):
+    """Items that a classifier can learn from: `count` for each label, settled in round one."""
+    people = [enrol(campaign, f"a{number}") for number in range(3)]
+    words = {"EN-GB": "The grey lorry's colour", "EN-US": "The gray truck's color", "EN": "It rained all day"}
+    start = Item.objects.filter(campaign=campaign).count()
+    for label, text in words.items():
+        items = add_items(campaign, [f"{text}, {start + number}." for number in range(count)])
+        record_votes(campaign, [Ballot(item.pk, person.pk, label) for item in items for person in people])
