@@ -7,20 +7,36 @@ from urllib.parse import urlsplit
 import dj_database_url
 from csp.constants import NONE, SELF
 
+from annotation.api import settings as api_settings
 from annotation.site.home import data_folder, secret_key
 
 HOME = data_folder()
 SECRET_KEY = os.environ.get("TRUELABEL_SECRET_KEY") or secret_key(HOME)
 REDIS_URL = os.environ.get("REDIS_URL", "")
 PUBLIC_URL = os.environ.get("TRUELABEL_URL", "").rstrip("/")
+PROLIFIC_TOKEN = os.environ.get("TRUELABEL_PROLIFIC_TOKEN", "")
+PROLIFIC_API_URL = os.environ.get("TRUELABEL_PROLIFIC_API_URL", "https://api.prolific.com/api/v1")
+PROLIFIC_APP_URL = os.environ.get("TRUELABEL_PROLIFIC_APP_URL", "https://app.prolific.com")
+MTURK_ENDPOINT = os.environ.get("TRUELABEL_MTURK_ENDPOINT", "")
 
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 ROOT_URLCONF = "annotation.site.urls"
 TIME_ZONE = "UTC"
+LANGUAGE_CODE = "en"
+LANGUAGES = [
+    ("en", "English"),
+    ("es", "Español"),
+    ("pt", "Português"),
+    ("zh-hans", "简体中文"),
+    ("zh-hant", "繁體中文"),
+]
 
+_here = Path(__file__).resolve().parent
+CROWD_APPS = sorted(f"annotation.crowd.{init.parent.name}" for init in _here.parent.glob("crowd/*/urls.py"))
 INSTALLED_APPS = [
+    *CROWD_APPS,
     "annotation.site",
     "annotation.accounts",
     "annotation.api",
@@ -36,6 +52,9 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django_filters",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
     "rest_framework",
 ]
 
@@ -44,6 +63,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -62,7 +82,6 @@ CONTENT_SECURITY_POLICY = {
 }
 
 # A wheel holds the templates inside this package; a checkout has them at its top.
-_here = Path(__file__).resolve().parent
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -112,15 +131,8 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 
-REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": [
-        "annotation.accounts.authentication.TokenAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
-    ],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "EXCEPTION_HANDLER": "annotation.api.errors.exception_handler",
-}
+REST_FRAMEWORK = api_settings.REST_FRAMEWORK
+SPECTACULAR_SETTINGS = api_settings.SPECTACULAR_SETTINGS
 
 LOGGING = {
     "version": 1,

@@ -1,3 +1,6 @@
+import pkgutil
+from importlib import import_module
+
 from labeling.models.annotators import Annotator, Exclusion
 from labeling.models.campaigns import Campaign
 from labeling.models.decisions import Decision, Ruling
@@ -5,6 +8,9 @@ from labeling.models.items import Batch, Item
 from labeling.models.payments import Payment
 from labeling.models.releases import Release, SplitAssignment
 from labeling.models.votes import Lease, Marker, Report, Vote, Withdrawal
+
+for _module in pkgutil.iter_modules(__path__, f"{__name__}."):
+    import_module(_module.name)
 
 __all__ = [
     "Annotator",

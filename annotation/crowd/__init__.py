@@ -1,0 +1,1 @@
+"""Crowd channels: the ways in which paid or invited annotators reach a campaign."""

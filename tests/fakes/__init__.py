@@ -1,0 +1,1 @@
+"""Outside services, as local HTTP servers that behave as documented."""
