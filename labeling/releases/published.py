@@ -23,16 +23,17 @@ _FEATURES_FILE = re.compile(r"(?P<language>\w[\w-]*)_withFeatures\.tsv")
 
 
 def import_release(name: str, location: str) -> Release:
-    """Import DSL-TL's layout from a folder, a zip or a URL. What is odd about it is in `manifest["warnings"]`."""
+    """Import a corpus from a folder, a zip or a URL. What is odd about it is in `manifest["warnings"]`."""
     check_name(name)
     with _unpacked(location) as folder:
-        entries = list(_entries(sorted(folder.rglob("*.tsv"))))
+        tables = sorted(folder.rglob("*.tsv"))
+        entries = _dmt(folder) or _dsl_ml(tables) or list(_entries(tables))
     if not any(entry.label for entry in entries):
         raise Refusal(f"{location} holds no files named like EN_train.tsv.")
     labels = defaultdict(set)
     for entry in entries:
         if entry.label:
-            labels[entry.language].add(entry.label)
+            labels[entry.language].update(entry.label.split(","))
     languages = [Language(common, tuple(sorted(found - {common}))) for common, found in sorted(labels.items())]
     release = store_release(name, languages, entries, warnings=_warnings(entries))
     release.save()
@@ -69,6 +70,41 @@ def _rows(path: Path) -> list[Row]:
         return list(read_rows(path, ITEMS))
     except Refusal as refusal:
         raise Refusal(f"{path.name}: {refusal}") from None
+
+
+def _pairs(path: Path) -> list[list[str]]:
+    return [line.split("\t") for line in path.read_text("utf-8-sig").split("\n") if line.strip()]
+
+
+def _dmt(folder: Path) -> list[Entry]:
+    found = sorted(folder.rglob("train.txt"))
+    if len(found) > 1:
+        choices = " or ".join(str(path.parent.relative_to(folder)) for path in found)
+        raise Refusal(f"There is more than one corpus here. Choose one: {choices}.")
+    return [
+        Entry(f"{split}-{number}", text.strip(), label.strip(), "ZH", split)
+        for train in found
+        for split in SPLITS
+        if (path := train.with_stem(split)).exists()
+        for number, (text, label) in enumerate(_pairs(path), 1)
+    ]
+
+
+def _dsl_ml(paths: list[Path]) -> list[Entry]:
+    files = [(named, _pairs(path)) for path in paths if (named := _SPLIT_FILE.fullmatch(path.name))]
+    if not all(len(row) == 2 for _, rows in files for row in rows):
+        return []
+    varieties = defaultdict(set)
+    for named, rows in files:
+        varieties[named["language"]].update(label for labels, _ in rows for label in labels.split(","))
+    return [
+        Entry(
+            f"{split}-{number}", text, common if set(labels.split(",")) == varieties[common] else labels, common, split
+        )
+        for named, rows in files
+        for common, split in [named.groups()]
+        for number, (labels, text) in enumerate(rows, 1)
+    ]
 
 
 def _entries(paths: list[Path]) -> Iterator[Entry]:

@@ -1,6 +1,9 @@
 import csv
 import shutil
 
+import pytest
+
+from labeling.errors import Refusal
 from labeling.releases.exporting import export_to_folder
 from labeling.releases.published import import_release
 from labeling.releases.store import read_entries
@@ -29,3 +32,16 @@ def test_test_labels_come_from_the_features_files_in_a_zip_of_folders(db, write,
     archive = shutil.make_archive(tmp_path / "corpus", "zip", tmp_path / "corpus")
     [test] = [entry for entry in read_entries(import_release("tl", archive)) if entry.split == "test"]
     assert (test.id, test.label, test.markers[0]["text"]) == ("3", "EN-GB", "Grey")
+
+
+def test_dmt_keeps_its_labels_and_one_script_must_be_chosen(db, data):
+    release = import_release("dmt", str(data / "dmt/traditional"))
+    assert release.sizes == {"train": 18770, "dev": 2000, "test": 0}
+    assert release.manifest["languages"] == {"ZH": ["M", "T"]}
+    with pytest.raises(Refusal, match="Choose one: simplified or traditional"):
+        import_release("both", str(data / "dmt"))
+
+
+def test_dsl_ml_rows_with_every_variety_get_the_common_label(db, data):
+    release = import_release("ml", str(data / "dsl-ml"))
+    assert release.manifest["counts"]["dev"] == {"EN-GB": 211, "EN-US": 312, "EN": 76}
