@@ -1,7 +1,7 @@
 """Making and finding campaigns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -10,9 +10,8 @@ from labeling.errors import Refusal
 from labeling.labels import fold
 from labeling.models import Campaign
 from labeling.models.campaigns import LABEL_LENGTH
+from labeling.policies import check_policy
 from labeling.presets import PRESETS
-
-POLICIES = ("paper",)
 
 # Labels become file names and comma-separated cells, so they hold neither separators nor dots.
 _LABEL = re.compile(rf"\w[\w-]{{0,{LABEL_LENGTH - 1}}}")
@@ -30,8 +29,7 @@ def create_campaign(slug: str, varieties: Sequence[str], common: str, **fields: 
                 "language_tag": preset.language_tag,
             }
     campaign = Campaign(slug=slug, varieties=list(varieties), common=common, **defaults | fields)
-    if campaign.policy not in POLICIES:
-        raise Refusal(f"There is no policy “{campaign.policy}”. Choose from: {', '.join(POLICIES)}.")
+    check_policy(campaign.policy, campaign.policy_options)
     try:
         campaign.full_clean()
     except ValidationError as error:
@@ -63,3 +61,10 @@ def set_state(campaign: Campaign, state: Campaign.State) -> None:
     """Pause, resume or close. Only a running campaign hands out leases; answers to held ones are kept."""
     campaign.state = state
     campaign.save(update_fields=["state"])
+
+
+def set_policy(campaign: Campaign, policy: str, options: Mapping[str, Any]) -> None:
+    """Change how votes become gold labels. Items that wait for no vote follow at `refits.refit`."""
+    check_policy(policy, options)
+    campaign.policy, campaign.policy_options = policy, dict(options)
+    campaign.save(update_fields=["policy", "policy_options"])

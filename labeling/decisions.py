@@ -1,17 +1,22 @@
 """Brings items in line with their votes, leases and rulings. Every change to an item's state goes through here."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
+from typing import Any
 
 from django.utils import timezone
 
-from labeling import rule
 from labeling.chunks import chunks
+from labeling.estimates import estimates_of, latest_version, policy_of
 from labeling.models import Campaign, Decision, Item, Lease, Ruling, Vote
+from labeling.policies import Answer, Policy
+from labeling.policies.base import on_offer
+from labeling.policies.estimates import Estimates
 from labeling.rule import Outcome, Reason, State
 
-_DERIVED = [
+_REPLAYABLE = [
     "state",
     "reason",
     "label",
@@ -21,8 +26,8 @@ _DERIVED = [
     "last_counted_vote",
     "open_places",
     "wanted_native",
-    "escalated_at",
 ]
+_DERIVED = [*_REPLAYABLE, "escalated_at", "estimates"]
 
 
 def lock_items(ids: Iterable[int]) -> list[Item]:
@@ -42,28 +47,18 @@ def settle(campaign: Campaign, items: Sequence[Item]) -> None:
     count only itself, and the item would never be decided.
     """
     items = [item for item in items if not item.answer]
-    ids = [item.pk for item in items]
-    votes: dict[int, list[tuple[int, str]]] = defaultdict(list)
-    for item_id, pk, label in Vote.objects.filter(item__in=ids).standing().values_list("item", "pk", "label"):
-        votes[item_id].append((pk, label))
-    held = Counter(Lease.objects.filter(item__in=ids, state=Lease.State.HELD).values_list("item", flat=True))
+    policy = policy_of(campaign)
+    version = latest_version(campaign) if policy.needs_estimates else None
+    estimates = estimates_of(campaign, version)
+    votes, held = standing_answers(items), _held(items)
 
     decisions = []
     for item in items:
-        outcome = _outcome(item, [label for _, label in votes[item.pk]])
-        counted = [pk for pk, _ in votes[item.pk][: outcome.wanted]]
+        outcome = _outcome(item, list(votes[item.pk].values()), policy, estimates)
+        counted = list(votes[item.pk])[: outcome.wanted]
+        item.estimates_id = version.pk if version else None
         if _is_news(item, outcome, counted):
-            decisions.append(
-                Decision(
-                    item=item,
-                    state=outcome.state,
-                    reason=outcome.reason,
-                    label=outcome.label,
-                    round=outcome.round,
-                    votes=counted,
-                    ruling_id=item.ruling_id,
-                )
-            )
+            decisions.append(_decision(item, outcome, counted))
         _apply(item, outcome, counted, held[item.pk])
 
     Decision.objects.bulk_create(decisions)
@@ -71,8 +66,49 @@ def settle(campaign: Campaign, items: Sequence[Item]) -> None:
     Item.objects.bulk_create(items, update_conflicts=True, unique_fields=["pk"], update_fields=_DERIVED)
 
 
-def _outcome(item: Item, labels: Sequence[str]) -> Outcome:
-    outcome = rule.decide(labels, item.source)
+def open_new(campaign: Campaign, items: Iterable[Item]) -> None:
+    """Give items that are about to be stored, and have their positions, the places that the policy starts with."""
+    outcome = policy_of(campaign).decide([], estimates=estimates_of(campaign, None))
+    for item in items:
+        if not item.answer:
+            _apply(item, outcome, [], 0)
+
+
+def discrepancies(campaign: Campaign, items: Sequence[Item]) -> Iterator[tuple[Item, dict[str, tuple[Any, Any]]]]:
+    """Each item that is not as its votes say, with the stored and the right value of its wrong fields.
+
+    Writes nothing. An item is replayed with the estimates that it was last decided by.
+    """
+    items = [item for item in items if not item.answer]
+    policy, votes, held = policy_of(campaign), standing_answers(items), _held(items)
+    versions = campaign.estimates.defer("parameters").in_bulk({item.estimates_id or 0 for item in items})
+    for item in items:
+        estimates = estimates_of(campaign, versions.get(item.estimates_id))
+        outcome, right = _outcome(item, list(votes[item.pk].values()), policy, estimates), copy(item)
+        _apply(right, outcome, list(votes[item.pk])[: outcome.wanted], held[item.pk])
+        pairs = {name: (getattr(item, name), getattr(right, name)) for name in _REPLAYABLE}
+        if wrong := {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}:
+            yield item, wrong
+
+
+def standing_answers(items: Sequence[Item]) -> dict[int, dict[int, Answer]]:
+    """By item id, then by vote id in order of arrival."""
+    votes: dict[int, dict[int, Answer]] = defaultdict(dict)
+    standing = Vote.objects.filter(item__in=[item.pk for item in items]).standing()
+    for item_id, pk, annotator, label, native in standing.values_list(
+        "item", "pk", "annotator", "label", "annotator__native_variety"
+    ):
+        votes[item_id][pk] = Answer(str(annotator), label, native)
+    return votes
+
+
+def _held(items: Sequence[Item]) -> Counter[int]:
+    held = Lease.objects.filter(item__in=[item.pk for item in items], state=Lease.State.HELD)
+    return Counter(held.values_list("item", flat=True))
+
+
+def _outcome(item: Item, answers: Sequence[Answer], policy: Policy, estimates: Estimates) -> Outcome:
+    outcome = policy.decide(answers, item.source, estimates, item.least_votes)
     if item.ruling is None:
         return outcome
     if item.ruling.action == Ruling.Action.DISCARD:
@@ -87,10 +123,26 @@ def _is_news(item: Item, outcome: Outcome, counted: Sequence[int]) -> bool:
     return other_votes and outcome.state != State.OPEN
 
 
+def _decision(item: Item, outcome: Outcome, counted: list[int]) -> Decision:
+    return Decision(
+        item=item,
+        state=outcome.state,
+        reason=outcome.reason,
+        label=outcome.label,
+        round=outcome.round,
+        votes=counted,
+        ruling_id=item.ruling_id,
+        posterior=outcome.posterior,
+        threshold=outcome.threshold,
+        estimates_id=item.estimates_id,
+    )
+
+
 def _apply(item: Item, outcome: Outcome, counted: Sequence[int], held: int) -> None:
-    missing = outcome.wanted - len(counted) if outcome.state == State.OPEN else 0
-    places = max(0, missing - held - item.reserved_places)
-    if outcome.round == 1:
+    offered, item.wanted_native = on_offer(outcome, len(counted), item.position)
+    places = max(0, offered - held - item.reserved_places)
+    # A panel's places open one by one, behind the annotators' cursors, so they join the queue of round two.
+    if not counted or (outcome.round == 1 and not outcome.lacking):
         item.escalated_at = None
     elif places > item.open_places or item.escalated_at is None:
         item.escalated_at = timezone.now()

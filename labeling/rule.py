@@ -1,7 +1,7 @@
 """The 3-then-5 rule of Zampieri et al. 2023 (arXiv:2303.01490, section 3.3). See docs/rule.md."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -24,6 +24,13 @@ class Reason(StrEnum):
     CONTESTED = "contested"
     SOURCE_ASSISTED = "source-assisted"
     NO_MAJORITY = "no-majority"
+    # The adaptive policy's: open, gold and unresolved.
+    UNCERTAIN = "uncertain"
+    CONFIDENT = "confident"
+    INCONCLUSIVE = "inconclusive"
+    # Under either policy.
+    AWAITS_NATIVE = "awaits-native"
+    SENT_BACK = "sent-back"
     ADJUDICATED = "adjudicated"
     DISCARDED = "discarded"
 
@@ -37,6 +44,11 @@ class Outcome:
     round: int
     wanted: int
     label: str = ""
+    # The varieties that a balanced panel has yet to hear from.
+    lacking: tuple[str, ...] = ()
+    # What the adaptive policy weighed.
+    posterior: Mapping[str, float] | None = None
+    threshold: float | None = None
 
 
 def decide(votes: Sequence[str], source: str = "") -> Outcome:
@@ -49,14 +61,21 @@ def decide(votes: Sequence[str], source: str = "") -> Outcome:
         return Outcome(State.GOLD, Reason.UNANIMOUS, 1, ROUND_ONE, votes[0])
     if tally[source] == 2:
         return Outcome(State.GOLD, Reason.SOURCE_MAJORITY, 1, ROUND_ONE, source)
-    if len(votes) < ROUND_TWO:
-        return Outcome(State.OPEN, Reason.ESCALATED, 2, ROUND_TWO)
+    return round_two(votes, source)
 
-    tally = Counter(votes[:ROUND_TWO])
+
+def round_two(votes: Sequence[str], source: str, size: int = ROUND_TWO) -> Outcome:
+    """Wait for `size` votes, and take their majority. Only a send-back or a balanced panel changes the size."""
+    if len(votes) < size:
+        return Outcome(State.OPEN, Reason.ESCALATED, 2, size)
+
+    tally = Counter(votes[:size])
     [(leader, count)] = tally.most_common(1)
-    if count >= 3:
-        reason = Reason.CONTESTED if tally[source] == 2 else Reason.MAJORITY
-        return Outcome(State.GOLD, reason, 2, ROUND_TWO, leader)
-    if tally[source] == 2:
-        return Outcome(State.GOLD, Reason.SOURCE_ASSISTED, 2, ROUND_TWO, source)
-    return Outcome(State.UNRESOLVED, Reason.NO_MAJORITY, 2, ROUND_TWO)
+    if count > size / 2:
+        reason = Reason.CONTESTED if tally[source] == count - 1 else Reason.MAJORITY
+        return Outcome(State.GOLD, reason, 2, size, leader)
+    if size < ROUND_TWO:
+        return round_two(votes, source)
+    if tally[source] == count > 1:
+        return Outcome(State.GOLD, Reason.SOURCE_ASSISTED, 2, size, source)
+    return Outcome(State.UNRESOLVED, Reason.NO_MAJORITY, 2, size)

@@ -3,6 +3,7 @@ from django.db import models
 from django.utils import timezone
 
 from labeling.models.campaigns import LABEL_LENGTH
+from labeling.models.estimates import EstimatesVersion
 from labeling.models.items import Item
 
 
@@ -25,6 +26,18 @@ class Ruling(models.Model):
         return f"{self.item}: {self.label or self.action}"
 
 
+class SendBack(models.Model):
+    """An admin's word that a decided item needs more votes."""
+
+    item = models.ForeignKey(Item, models.PROTECT, related_name="send_backs")
+    least_votes = models.PositiveSmallIntegerField(help_text="How many it must have in all to settle again.")
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.item}: at least {self.least_votes} votes"
+
+
 class Decision(models.Model):
     """Appended whenever an item is settled, escalated or reopened. The latest one holds."""
 
@@ -35,6 +48,10 @@ class Decision(models.Model):
     round = models.PositiveSmallIntegerField()
     votes = models.JSONField(help_text="The ids of the votes that it used, in order.")
     ruling = models.ForeignKey(Ruling, models.PROTECT, null=True, related_name="+", db_index=False)
+    # Under the adaptive policy. Until the first refit it goes by its starting estimates, which have no row.
+    posterior = models.JSONField(null=True, help_text="Each label's probability.")
+    threshold = models.FloatField(null=True)
+    estimates = models.ForeignKey(EstimatesVersion, models.PROTECT, null=True, related_name="+", db_index=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

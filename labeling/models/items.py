@@ -54,6 +54,7 @@ class Item(models.Model):
     position = models.IntegerField(help_text="Random, since file order gives the source away.")
     reserved_places = models.PositiveSmallIntegerField(default=0, help_text="Held by a crowd channel.")
     ruling = models.ForeignKey("Ruling", models.SET_NULL, null=True, related_name="+", db_index=False)
+    least_votes = models.PositiveSmallIntegerField(default=0, db_default=0, help_text="As its last send-back says.")
 
     # The rest follows from votes, leases and the ruling. `labeling.decisions.settle` keeps it so.
     state = models.CharField(max_length=10, choices=[(s.value, s.value) for s in State], default=State.OPEN.value)
@@ -68,6 +69,15 @@ class Item(models.Model):
         max_length=LABEL_LENGTH, blank=True, help_text="Open places go only to speakers of this variety."
     )
     escalated_at = models.DateTimeField(null=True, help_text="When it last gained a place in round two.")
+    estimates = models.ForeignKey(
+        "EstimatesVersion",
+        models.DO_NOTHING,
+        null=True,
+        related_name="+",
+        db_index=False,
+        db_constraint=False,
+        help_text="Those by which the adaptive policy last weighed its votes.",
+    )
 
     objects = ItemQuerySet.as_manager()
 
@@ -77,8 +87,8 @@ class Item(models.Model):
             models.CheckConstraint(condition=Q(state=State.GOLD.value) ^ Q(label=""), name="item_has_label_when_gold"),
         ]
         indexes = [
-            # The two queues that `labeling.leases` reads.
-            models.Index(fields=["campaign", "position"], condition=Q(open_places__gt=0), name="item_queue"),
+            # The two queues that `labeling.leases` reads. With the batch, it skips hidden items inside the index.
+            models.Index(fields=["campaign", "position", "batch"], condition=Q(open_places__gt=0), name="item_queue"),
             models.Index(
                 fields=["campaign", "escalated_at"],
                 condition=Q(open_places__gt=0, escalated_at__isnull=False),

@@ -1,0 +1,89 @@
+"""What all policies share: their options, send-backs and balanced panels."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple
+
+from labeling.errors import Refusal
+from labeling.policies.estimates import Estimates
+from labeling.rule import Outcome, Reason, State
+
+MOST_VOTES_LIMIT = 25
+
+
+class Answer(NamedTuple):
+    """A vote, as a policy sees it."""
+
+    annotator: str
+    label: str
+    native_variety: str = ""
+
+
+@dataclass(frozen=True)
+class Options:
+    """A campaign's `policy_options`. All but the first concern the adaptive policy alone."""
+
+    balanced_panels: bool = False
+    # Left out, it is the one that each refit finds to match the accuracy of the paper's rule.
+    threshold: float | None = None
+    least_votes: int = 2
+    most_votes: int = 7
+
+    def check(self) -> None:
+        if not isinstance(self.balanced_panels, bool):
+            raise Refusal("Balanced panels are either true or false.")
+        if self.threshold is not None and not (isinstance(self.threshold, float) and 0.5 <= self.threshold < 1):
+            raise Refusal("The threshold is a probability of at least 0.5 and below 1, such as 0.95.")
+        if not all(type(n) is int and 1 <= n <= MOST_VOTES_LIMIT for n in (self.least_votes, self.most_votes)):
+            raise Refusal(f"The least and the most votes are whole numbers from 1 to {MOST_VOTES_LIMIT}.")
+        if self.least_votes > self.most_votes:
+            raise Refusal(f"The least votes, {self.least_votes}, cannot exceed the most, {self.most_votes}.")
+
+
+@dataclass(frozen=True)
+class Policy(ABC):
+    title: ClassVar[str]
+    needs_estimates: ClassVar[bool] = False
+
+    options: Options = Options()
+    varieties: tuple[str, ...] = ()
+
+    @abstractmethod
+    def weigh(self, answers: Sequence[Answer], source: str, estimates: Estimates | None, at_least: int) -> Outcome:
+        """The policy's own part of `decide`. It must want `at_least` votes, or more."""
+
+    def decide(
+        self, answers: Sequence[Answer], source: str = "", estimates: Estimates | None = None, sent_back_for: int = 0
+    ) -> Outcome:
+        """What an item's standing votes, in order of arrival, come to."""
+        seats, lacking = self._panel(answers) if self.options.balanced_panels else (0, ())
+        outcome = self.weigh(answers, source, estimates, max(seats, sent_back_for))
+        if lacking:
+            outcome = replace(outcome, lacking=lacking)
+            if outcome.wanted == seats:
+                return replace(outcome, reason=Reason.AWAITS_NATIVE)
+        if len(answers) < sent_back_for:
+            return replace(outcome, reason=Reason.SENT_BACK)
+        return outcome
+
+    def _panel(self, answers: Sequence[Answer]) -> tuple[int, tuple[str, ...]]:
+        """How many votes it takes, at best, to hear every variety; and which are not yet heard."""
+        unheard = set(self.varieties)
+        for heard, answer in enumerate(answers, 1):
+            unheard.discard(answer.native_variety)
+            if not unheard:
+                return heard, ()
+        return len(answers) + len(unheard), tuple(variety for variety in self.varieties if variety in unheard)
+
+
+def on_offer(outcome: Outcome, votes: int, turn: int) -> tuple[int, str]:
+    """How many places to offer now, and the variety, if any, to whose speakers alone they go.
+
+    A panel keeps its last places for the varieties that it lacks, and offers them one by one. `turn` is any
+    number that differs between items, so that speakers of each variety find work.
+    """
+    if outcome.state != State.OPEN:
+        return 0, ""
+    unreserved = outcome.wanted - votes - len(outcome.lacking)
+    return (unreserved, "") if unreserved else (1, outcome.lacking[turn % len(outcome.lacking)])

@@ -1,0 +1,16 @@
+from collections.abc import Sequence
+
+from labeling import rule
+from labeling.policies.base import Answer, Policy
+from labeling.policies.estimates import Estimates
+
+
+class Paper(Policy):
+    """The rule of `labeling.rule`. An item that must have more votes than it asks for goes to a larger round two."""
+
+    title = "3-then-5, as in the paper"
+
+    def weigh(self, answers: Sequence[Answer], source: str, estimates: Estimates | None, at_least: int) -> rule.Outcome:
+        labels = [answer.label for answer in answers]
+        outcome = rule.decide(labels, source)
+        return outcome if outcome.wanted >= at_least else rule.round_two(labels, source, at_least)
