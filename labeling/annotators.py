@@ -1,11 +1,38 @@
-"""Enrolling annotators, and excluding their votes."""
+"""Enrolling annotators, telling them where they stand, and excluding their votes."""
+
+from dataclasses import dataclass
+from enum import StrEnum
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
 from labeling.decisions import lock_and_settle
-from labeling.leases import free_leases
+from labeling.gate import next_step
+from labeling.leases import answered, free_leases
 from labeling.models import Annotator, Campaign, Exclusion
+
+
+class Standing(StrEnum):
+    """Whether an annotator may go on, and if not, why."""
+
+    WORKING = "working"
+    AT_GATE = "at-gate"
+    SCREENED_OUT = "screened-out"
+    PAUSED = "paused"
+    QUOTA_REACHED = "quota-reached"
+    CAMPAIGN_PAUSED = "campaign-paused"
+    CAMPAIGN_CLOSED = "campaign-closed"
+
+
+@dataclass(frozen=True)
+class OwnProgress:
+    """What an annotator may know of their own work."""
+
+    standing: Standing
+    answered: int
+    quota: int | None
+    last_lease: int | None
+    last_label: str | None
 
 
 def enrol(campaign: Campaign, name: str, channel: str = "") -> Annotator:
@@ -18,6 +45,29 @@ def enrol_user(campaign: Campaign, user: User) -> Annotator:
     if annotator := campaign.annotators.filter(user=user).first():
         return annotator
     return campaign.annotators.update_or_create(channel="", name=user.username, defaults={"user": user})[0]
+
+
+def progress_of(annotator: Annotator) -> OwnProgress:
+    count = answered(annotator)
+    last = annotator.votes.order_by("pk").values_list("lease", "label", "withdrawal").last()
+    lease, label, withdrawal = last or (None, None, None)
+    if withdrawal or not lease or annotator.campaign.state == Campaign.State.CLOSED:
+        lease = label = None
+    return OwnProgress(_standing(annotator, count), count, annotator.quota, lease, label)
+
+
+def _standing(annotator: Annotator, count: int) -> Standing:
+    if annotator.state == Annotator.State.SCREENED_OUT:
+        return Standing.SCREENED_OUT
+    if annotator.state == Annotator.State.PAUSED or annotator.excluded:
+        return Standing.PAUSED
+    if annotator.quota is not None and count >= annotator.quota:
+        return Standing.QUOTA_REACHED
+    if annotator.campaign.state == Campaign.State.PAUSED:
+        return Standing.CAMPAIGN_PAUSED
+    if annotator.campaign.state == Campaign.State.CLOSED:
+        return Standing.CAMPAIGN_CLOSED
+    return Standing.AT_GATE if next_step(annotator) else Standing.WORKING
 
 
 @transaction.atomic

@@ -6,7 +6,9 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from labeling.controls import due_control
 from labeling.decisions import settle
+from labeling.gate import next_step
 from labeling.models import Annotator, Campaign, Item, Lease, Vote
 
 # An escalation is stamped a moment before it commits, so the cursor stays this far behind the clock.
@@ -19,6 +21,7 @@ def next_lease(annotator: Annotator) -> Lease | None:
     campaign = annotator.campaign
     # The lock keeps two tabs of one annotator from taking two leases.
     annotator = Annotator.objects.select_for_update(no_key=True).get(pk=annotator.pk)
+    annotator.campaign = campaign
     if campaign.state != Campaign.State.RUNNING or not may_work(annotator):
         return None
     held = annotator.leases.filter(state=Lease.State.HELD).select_related("item").order_by("pk").last()
@@ -27,15 +30,23 @@ def next_lease(annotator: Annotator) -> Lease | None:
     item = _advance(campaign, annotator) or _rescan(campaign, annotator)
     if item is None:
         return None
-    Item.objects.filter(pk=item.pk).update(open_places=item.open_places - 1)
-    annotator.save(update_fields=["cursor", "round_two_cursor"])
-    return grant_lease(campaign, annotator, item)
+    # Only in the place of a real item, so that nobody is paid for control items alone.
+    control = due_control(campaign, annotator)
+    if control is None:
+        Item.objects.filter(pk=item.pk).update(open_places=item.open_places - 1)
+    annotator.save(update_fields=["cursor", "round_two_cursor", "items_to_control"])
+    return grant_lease(campaign, annotator, control or item)
 
 
 def may_work(annotator: Annotator) -> bool:
-    if annotator.excluded or annotator.state != Annotator.State.ACTIVE:
+    if annotator.excluded or annotator.state != Annotator.State.ACTIVE or next_step(annotator):
         return False
-    return annotator.quota is None or annotator.votes.filter(withdrawal=None).count() < annotator.quota
+    return annotator.quota is None or answered(annotator) < annotator.quota
+
+
+def answered(annotator: Annotator) -> int:
+    """The answers that count towards a quota. Those to control items do, or the count would give them away."""
+    return annotator.votes.filter(withdrawal=None).count()
 
 
 def grant_lease(campaign: Campaign, annotator: Annotator, item: Item) -> Lease:

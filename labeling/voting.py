@@ -10,6 +10,7 @@ from labeling.decisions import lock_and_settle, lock_items, settle
 from labeling.errors import Refusal
 from labeling.leases import grant_lease
 from labeling.models import Annotator, Campaign, Lease, Marker, Report, Vote, Withdrawal
+from labeling.quality import watch
 from labeling.spans import Span, parse_markers
 
 
@@ -58,19 +59,25 @@ def record_votes(campaign: Campaign, ballots: Sequence[Ballot]) -> list[Vote]:
 
 @transaction.atomic
 def submit_vote(lease: Lease, label: str, markers: Iterable[object] = (), seconds: float | None = None) -> Vote | None:
-    """Answer a lease, expired or not. A repeat stores nothing, and gives None."""
+    """Answer a lease, expired or not. A repeat stores nothing, and gives None.
+
+    `seconds` is the client's own timing, which can leave out breaks. It is believed up to the age of the lease.
+    """
     campaign = lease.annotator.campaign
     label, spans = campaign.language.label(label), parse_markers(lease.item.text, markers)
     if not _close(lease, Lease.State.VOTED):
         return None
-    if seconds is None:
-        seconds = (timezone.now() - lease.created_at).total_seconds()
+    age = (timezone.now() - lease.created_at).total_seconds()
+    seconds = age if seconds is None else min(age, seconds)
     undone = Withdrawal.objects.filter(
         vote__item=lease.item_id, vote__annotator=lease.annotator_id, reason=Withdrawal.Reason.UNDONE
     )
     replaces = undone.filter(replacement=None).first()
     ballot = Ballot(lease.item_id, lease.annotator_id, label, spans, seconds, lease, replaces)
-    return next(iter(record_votes(campaign, [ballot])), None)
+    vote = next(iter(record_votes(campaign, [ballot])), None)
+    if vote:
+        watch(lease.annotator, lease.item, vote)
+    return vote
 
 
 @transaction.atomic
@@ -86,6 +93,8 @@ def skip(lease: Lease, report: Report.Kind | None = None) -> None:
 def undo(lease: Lease) -> Lease:
     """Withdraw the annotator's last answer, given on `lease`, and lease its item to them again."""
     annotator, campaign = lease.annotator, lease.annotator.campaign
+    if campaign.state == Campaign.State.CLOSED:
+        raise Refusal("The campaign is closed, so its answers are final.")
     _lock(annotator)
     vote = annotator.votes.order_by("pk").last()
     if vote is None or vote.lease_id != lease.pk:

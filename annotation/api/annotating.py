@@ -5,23 +5,68 @@ from typing import Any, cast
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.shortcuts import get_object_or_404
-from django.urls import path
+from django.urls import path, reverse
+from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import serializers, status
-from rest_framework.decorators import api_view
+from rest_framework.decorators import api_view, throttle_classes
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.accounts.access import role_of
-from labeling.annotators import enrol_user
+from labeling import voting
+from labeling.annotators import Standing, enrol_user, progress_of
+from labeling.gate import next_step
 from labeling.leases import next_lease
-from labeling.models import Campaign, Lease
-from labeling.voting import submit_vote
+from labeling.models import Annotator, Campaign, Lease, Report
+from labeling.spans import MAX_SPANS
+
+_TAGS = ["Annotating"]
+
+
+class AnswerMarkerSerializer(serializers.Serializer):
+    start = serializers.IntegerField(min_value=0, help_text="In code points from the start of the text.")
+    end = serializers.IntegerField(min_value=1, help_text="One past the last code point.")
+    entity = serializers.BooleanField(default=False, help_text="A named entity.")
+
+    def run_validation(self, data: Any = None) -> Any:
+        """`labeling.spans` checks a marker against its text, and takes no "4" or true for a number."""
+        if not isinstance(data, dict) or data.get("start") is None:
+            raise serializers.ValidationError('A marker is an object such as {"start": 4, "end": 10}.')
+        return data
 
 
 class AnswerSerializer(serializers.Serializer):
     label = serializers.CharField()  # type: ignore[assignment]
-    markers = serializers.ListField(child=serializers.DictField(), default=list)
+    markers = serializers.ListField(child=AnswerMarkerSerializer(), default=list, max_length=MAX_SPANS)
+    seconds = serializers.FloatField(
+        required=False, min_value=0, help_text="Time spent on the item. By default, and at most, the lease's age."
+    )
+
+
+class SkipSerializer(serializers.Serializer):
+    report = serializers.ChoiceField(Report.Kind.choices, required=False, help_text="What is wrong with the item.")
+
+
+class LeasedItemSerializer(serializers.Serializer):
+    lease = serializers.IntegerField()
+    text = serializers.CharField()
+
+
+class FollowingSerializer(serializers.Serializer):
+    next = LeasedItemSerializer(allow_null=True)
+
+
+class UndoneSerializer(FollowingSerializer):
+    markers = AnswerMarkerSerializer(many=True, help_text="Those of the answer that was withdrawn.")
+
+
+class OwnProgressSerializer(serializers.Serializer):
+    standing = serializers.ChoiceField([standing.value for standing in Standing])
+    answered = serializers.IntegerField()
+    quota = serializers.IntegerField(allow_null=True)
+    last_lease = serializers.IntegerField(allow_null=True, help_text="Of the answer that can be undone.")
+    last_label = serializers.CharField(allow_null=True)
 
 
 def _shown(lease: Lease | None) -> dict[str, Any] | None:
@@ -35,27 +80,93 @@ def _member(request: Request, campaign: Campaign) -> User:
     return user
 
 
-@api_view(["POST"])
-def next_item(request: Request, slug: str) -> Response:
+def _annotator(request: Request, slug: str) -> Annotator:
     campaign = get_object_or_404(Campaign, slug=slug)
-    lease = next_lease(enrol_user(campaign, _member(request, campaign)))
-    return Response(_shown(lease), status.HTTP_200_OK if lease else status.HTTP_204_NO_CONTENT)
+    return enrol_user(campaign, _member(request, campaign))
 
 
-@api_view(["POST"])
-def vote(request: Request, lease_id: int) -> Response:
+def _own_lease(request: Request, lease_id: int) -> Lease:
     leases = Lease.objects.select_related("item", "annotator__campaign")
     lease = get_object_or_404(leases, pk=lease_id, annotator__user=request.user)
     _member(request, lease.annotator.campaign)
+    return lease
+
+
+@extend_schema(
+    operation_id="next_item",
+    tags=_TAGS,
+    request=None,
+    responses={200: LeasedItemSerializer, 204: OpenApiResponse(description="Nothing is left for this annotator.")},
+)
+@api_view(["POST"])
+@throttle_classes([])
+def next_item(request: Request, slug: str) -> Response:
+    """Lease an item. Asking again returns the lease already held."""
+    annotator = _annotator(request, slug)
+    if step := next_step(annotator):
+        raise PermissionDenied(f"This campaign's {step} step comes first, at {reverse('label', args=[slug])}.")
+    lease = next_lease(annotator)
+    return Response(_shown(lease), status.HTTP_200_OK if lease else status.HTTP_204_NO_CONTENT)
+
+
+@extend_schema(
+    operation_id="vote",
+    tags=_TAGS,
+    request=AnswerSerializer,
+    responses={
+        201: FollowingSerializer,
+        200: OpenApiResponse(FollowingSerializer, "A repeat. Nothing more was stored."),
+    },
+)
+@api_view(["POST"])
+@throttle_classes([])
+def vote(request: Request, lease_id: int) -> Response:
+    """Answer a lease, even an expired one, and lease the next item."""
+    lease = _own_lease(request, lease_id)
     answer = AnswerSerializer(data=request.data)
     answer.is_valid(raise_exception=True)
     with transaction.atomic():
-        stored = submit_vote(lease, **answer.validated_data)
+        stored = voting.submit_vote(lease, **answer.validated_data)
         following = next_lease(lease.annotator)
     return Response({"next": _shown(following)}, status.HTTP_201_CREATED if stored else status.HTTP_200_OK)
 
 
+@extend_schema(operation_id="skip", tags=_TAGS, request=SkipSerializer, responses=FollowingSerializer)
+@api_view(["POST"])
+@throttle_classes([])
+def skip(request: Request, lease_id: int) -> Response:
+    """Pass an item by for good, with or without a report, and lease the next one."""
+    lease = _own_lease(request, lease_id)
+    reason = SkipSerializer(data=request.data)
+    reason.is_valid(raise_exception=True)
+    with transaction.atomic():
+        voting.skip(lease, **reason.validated_data)
+        return Response({"next": _shown(next_lease(lease.annotator))})
+
+
+@extend_schema(operation_id="undo", tags=_TAGS, request=None, responses=UndoneSerializer)
+@api_view(["POST"])
+@throttle_classes([])
+def undo(request: Request, lease_id: int) -> Response:
+    """Withdraw the last answer, which was given on this lease, and lease its item again."""
+    lease = _own_lease(request, lease_id)
+    again = voting.undo(lease)
+    markers = lease.vote.markers.order_by("start").values("start", "end", "entity")
+    return Response({"next": _shown(again), "markers": list(markers)})
+
+
+@extend_schema(operation_id="own_progress", tags=_TAGS, responses=OwnProgressSerializer)
+@api_view(["GET"])
+@throttle_classes([])
+def progress(request: Request, slug: str) -> Response:
+    """How far the caller has come, and whether they may go on."""
+    return Response(vars(progress_of(_annotator(request, slug))))
+
+
 urlpatterns = [
     path("campaigns/<slug:slug>/next/", next_item, name="api-next"),
+    path("campaigns/<slug:slug>/progress/", progress, name="api-progress"),
     path("leases/<int:lease_id>/vote/", vote, name="api-vote"),
+    path("leases/<int:lease_id>/skip/", skip, name="api-skip"),
+    path("leases/<int:lease_id>/undo/", undo, name="api-undo"),
 ]

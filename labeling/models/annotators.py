@@ -20,6 +20,11 @@ class Annotator(models.Model):
         ACTIVE = "active"
         PAUSED = "paused"
         SCREENED_OUT = "screened-out"
+        DECLINED = "declined", "Declined consent"
+
+    class PauseReason(models.TextChoices):
+        CONTROLS = "controls", "Missed too many control items"
+        SPEED = "speed", "Answered implausibly fast"
 
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="annotators")
     user = models.ForeignKey(
@@ -29,15 +34,19 @@ class Annotator(models.Model):
     name = models.CharField(max_length=NAME_LENGTH, help_text="Never leaves in a release.")
     pseudonym = models.CharField(max_length=20, default=new_pseudonym)
     state = models.CharField(max_length=15, choices=State, default=State.ACTIVE)
+    pause_reason = models.CharField(max_length=10, choices=PauseReason, blank=True)
+    reviewed_through = models.BigIntegerField(default=0, help_text="Votes up to this id no longer lead to a pause.")
     excluded = models.BooleanField(default=False, help_text="As the latest exclusion says.")
     country = models.CharField(max_length=2, blank=True)
     native_variety = models.CharField(max_length=LABEL_LENGTH, blank=True)
     consented_at = models.DateTimeField(null=True, blank=True)
+    screened_at = models.DateTimeField(null=True, blank=True, help_text="When they passed the screening test.")
     quota = models.PositiveIntegerField(null=True, blank=True, help_text="The most answers to ask for.")
     exit_path = models.CharField(max_length=200, blank=True, help_text="Where to go when the work ends.")
     # How far along each of the two item queues this annotator has come.
     cursor = models.IntegerField(default=0)
     round_two_cursor = models.DateTimeField(null=True, blank=True)
+    items_to_control = models.PositiveSmallIntegerField(null=True, blank=True, help_text="Before the next one.")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

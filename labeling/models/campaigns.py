@@ -17,6 +17,11 @@ class Campaign(models.Model):
         PAUSED = "paused"
         CLOSED = "closed"
 
+    class Asked(models.TextChoices):
+        GUESTS = "guests", "Those who come by a link or a crowd channel"
+        EVERYONE = "everyone"
+        NOBODY = "nobody"
+
     slug = models.SlugField(unique=True)
     title = models.CharField(max_length=200)
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
@@ -26,6 +31,18 @@ class Campaign(models.Model):
     countries = models.JSONField(default=dict, blank=True, help_text="ISO country codes for each variety.")
     language_tag = models.CharField(max_length=35, blank=True, help_text="Of the texts, such as pt.")
     instructions = models.TextField(blank=True)
+    consent = models.TextField(blank=True, help_text="What annotators agree to before they start.")
+    asks_background = models.CharField(
+        max_length=10, choices=Asked, default=Asked.GUESTS, help_text="Who is asked for country and native variety."
+    )
+    screening = models.BooleanField(default=False, help_text="Annotators must pass the screening test.")
+    pass_percent = models.PositiveSmallIntegerField(
+        default=80, validators=[MinValueValidator(1), MaxValueValidator(100)]
+    )
+    control_percent = models.PositiveSmallIntegerField(default=0, validators=[MaxValueValidator(50)])
+    pause_misses = models.PositiveSmallIntegerField(default=5, validators=[MinValueValidator(1)])
+    pause_miss_percent = models.PositiveSmallIntegerField(default=50, validators=[MaxValueValidator(100)])
+    pause_seconds = models.FloatField(default=0, validators=[MinValueValidator(0), MaxValueValidator(600)])
     policy = models.CharField(max_length=20, default="paper")
     policy_options = models.JSONField(default=dict, blank=True)
     lease_minutes = models.PositiveIntegerField(

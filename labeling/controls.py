@@ -1,0 +1,33 @@
+"""Mixes control items, whose answers are known, in among the others."""
+
+import random
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from labeling.models import Annotator, Campaign, Item, Lease, Vote
+
+
+def control_items(campaign: Campaign) -> QuerySet[Item]:
+    # Spelt like the condition of the index `item_controls`.
+    return Item.objects.imported(campaign).filter(answer__gt="")
+
+
+def due_control(campaign: Campaign, annotator: Annotator) -> Item | None:
+    """A control item that is new to the annotator, if it is time for one. The caller saves `items_to_control`."""
+    if not campaign.control_percent:
+        return None
+    if annotator.items_to_control is None:
+        annotator.items_to_control = _gap(campaign.control_percent)
+    if annotator.items_to_control:
+        annotator.items_to_control -= 1
+        return None
+    annotator.items_to_control = _gap(campaign.control_percent)
+    seen = {"item": OuterRef("pk"), "annotator": annotator}
+    unseen = control_items(campaign).filter(~Exists(Lease.objects.filter(**seen)), ~Exists(Vote.objects.filter(**seen)))
+    return unseen.order_by("?").first()
+
+
+def _gap(percent: int) -> int:
+    """How many items come between two control items: too uneven to count on, yet never over twice the mean."""
+    mean = (100 - percent) / percent
+    return int(random.uniform(0, 2 * mean) + random.random())

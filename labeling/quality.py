@@ -1,0 +1,52 @@
+"""Pauses annotators whose answers look careless, for an admin to review. A pause changes no vote and no pay."""
+
+from statistics import median
+
+from django.db import transaction
+from django.db.models import Count, F, Max, Q, QuerySet
+
+from labeling.leases import free_leases
+from labeling.models import Annotator, Campaign, Item, Vote
+
+SPEED_WINDOW = 10
+
+
+def misses_too_many(campaign: Campaign, missed: int, answered: int) -> bool:
+    """The count spares a short run of bad luck; the share spares the slips that add up in a long stint."""
+    return missed >= campaign.pause_misses and 100 * missed >= campaign.pause_miss_percent * answered
+
+
+def watch(annotator: Annotator, item: Item, vote: Vote) -> None:
+    """Judge the annotator after a vote. Only a missed control item or a fast answer costs a query."""
+    campaign = annotator.campaign
+    if item.answer and vote.label != item.answer:
+        controls = _unreviewed(annotator).filter(item__answer__gt="")
+        tally = controls.aggregate(answered=Count("pk"), missed=Count("pk", filter=~Q(label=F("item__answer"))))
+        if misses_too_many(campaign, **tally):
+            _pause(annotator, Annotator.PauseReason.CONTROLS)
+    if vote.seconds is not None and vote.seconds < campaign.pause_seconds:
+        # A correction after an undo is quick because the text has been read already.
+        timed = _unreviewed(annotator).filter(replaces=None, seconds__isnull=False).order_by("-pk")
+        latest = [seconds or 0 for seconds in timed.values_list("seconds", flat=True)[:SPEED_WINDOW]]
+        if len(latest) == SPEED_WINDOW and median(latest) < campaign.pause_seconds:
+            _pause(annotator, Annotator.PauseReason.SPEED)
+
+
+def _unreviewed(annotator: Annotator) -> QuerySet[Vote]:
+    return annotator.votes.filter(withdrawal=None, pk__gt=annotator.reviewed_through)
+
+
+def _pause(annotator: Annotator, reason: Annotator.PauseReason) -> None:
+    active = Annotator.objects.filter(pk=annotator.pk, state=Annotator.State.ACTIVE)
+    if active.update(state=Annotator.State.PAUSED, pause_reason=reason):
+        annotator.state, annotator.pause_reason = Annotator.State.PAUSED, reason
+        free_leases(annotator.campaign, annotator.leases.all())
+
+
+@transaction.atomic
+def resume(annotator: Annotator) -> None:
+    """Let a paused annotator go on. From here they are judged by their new answers alone."""
+    last = annotator.votes.aggregate(last=Max("pk", default=0))["last"]
+    paused = Annotator.objects.filter(pk=annotator.pk, state=Annotator.State.PAUSED)
+    paused.update(state=Annotator.State.ACTIVE, pause_reason="", reviewed_through=last)
+    annotator.refresh_from_db(fields=["state", "pause_reason", "reviewed_through"])
