@@ -1,13 +1,13 @@
 """How far a campaign has come."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 
 from django.db.models import Count, F, Max
 
+from labeling.agreement import headline_alpha
 from labeling.models import Annotator, Campaign, Item, Lease, Vote
-from labeling.rule import ROUND_ONE, Reason, State
-from labeling.statistics.alpha import Figure, alpha
+from labeling.rule import Reason, State
 
 
 @dataclass
@@ -47,18 +47,10 @@ def funnel(campaign: Campaign) -> Funnel:
     return counts
 
 
-def headline_alpha(campaign: Campaign) -> Figure:
-    """Alpha over every item's first three votes. Settled items alone would flatter even random clickers."""
-    units: dict[int, list[str]] = defaultdict(list)
-    for item, label in Vote.objects.of(campaign).standing().values_list("item", "label"):
-        units[item].append(label)
-    return alpha(labels[:ROUND_ONE] for labels in units.values())
-
-
 def shortage(campaign: Campaign) -> str:
     """Says so if some open item needs more people than the campaign has; otherwise empty."""
     open_items = Item.objects.of(campaign).filter(state=State.OPEN)
-    working = campaign.annotators.filter(excluded=False).exclude(state=Annotator.State.SCREENED_OUT)
+    working = campaign.annotators.filter(excluded=False, state=Annotator.State.ACTIVE)
     # Nobody is shown an item twice, so each lease that ended without a vote costs the item one person.
     passed_over = open_items.filter(
         leases__state__in=[Lease.State.EXPIRED, Lease.State.SKIPPED], leases__annotator__in=working

@@ -13,6 +13,7 @@ class Ruling(models.Model):
     class Action(models.TextChoices):
         LABEL = "label"
         DISCARD = "discard"
+        DISMISS = "dismiss"
         UNDO = "undo"
 
     item = models.ForeignKey(Item, models.PROTECT, related_name="rulings")

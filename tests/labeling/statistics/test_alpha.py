@@ -1,6 +1,24 @@
+import random
+from collections import Counter
+
+import krippendorff
+import numpy as np
 import pytest
 
-from labeling.statistics.alpha import alpha
+from labeling.statistics.alpha import alpha, alpha_for, alpha_of, kappa
+
+
+def simulated_units(seed, items, accuracy=0.7):
+    chance = random.Random(seed)
+    return [
+        tuple(truth if chance.random() < accuracy else chance.choice("ABN") for _ in range(chance.choice([2, 3, 3])))
+        for truth in chance.choices("ABN", k=items)
+    ]
+
+
+def by_the_package(units, labels="ABN"):
+    counts = [[unit.count(label) for label in labels] for unit in units]
+    return krippendorff.alpha(value_counts=counts, level_of_measurement="nominal")
 
 
 def test_krippendorffs_textbook_example():
@@ -13,3 +31,37 @@ def test_krippendorffs_textbook_example():
 def test_an_undefined_alpha_says_why(units, why):
     assert alpha(units).value is None
     assert why in alpha(units).undefined
+
+
+def test_the_interval_is_that_of_resampling_items_one_by_one():
+    units, chance = simulated_units(1, 150), random.Random(2)
+    resampled = [by_the_package(chance.choices(units, k=len(units))) for _ in range(600)]
+    figure = alpha_of(Counter(units), interval=True)
+    assert figure.value == pytest.approx(by_the_package(units))
+    assert [figure.low, figure.high] == pytest.approx(np.quantile(resampled, [0.025, 0.975]), abs=0.015)
+
+
+def test_the_interval_holds_the_true_alpha_about_95_times_in_100():
+    figures = [alpha_of(Counter(simulated_units(seed, 200)), interval=True) for seed in range(100)]
+    assert 89 <= sum(figure.low <= 0.7**2 <= figure.high for figure in figures) <= 99
+
+
+def test_items_that_are_all_alike_give_no_interval():
+    figure = alpha_of({("A", "B"): 4}, interval=True)
+    assert (figure.value < 0, figure.low) == (True, None)
+
+
+def test_a_labels_alpha_sets_it_against_all_the_others():
+    units = simulated_units(3, 80)
+    against_the_rest = [tuple("A" if label == "A" else "B" for label in unit) for unit in units]
+    assert alpha_for("A", Counter(units)).value == pytest.approx(by_the_package(against_the_rest, "AB"))
+    assert alpha_for("C", Counter(units)).undefined == "nobody has chosen this label"
+
+
+def test_kappa_is_alpha_without_its_correction_for_sample_size():
+    units = simulated_units(4, 60)
+    full = [unit for unit in units if len(unit) == 3]
+    votes = 3 * len(full)
+    assert kappa(Counter(units), 3).value == pytest.approx(1 - (1 - by_the_package(full)) * votes / (votes - 1))
+    assert "3 votes" in kappa({("A", "B"): 9}, 3).undefined
+    assert "same label" in kappa({("A", "A", "A"): 9}, 3).undefined
