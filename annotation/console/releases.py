@@ -1,61 +1,146 @@
-import io
 from typing import Any
 
 from django import forms
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
-from django.http import FileResponse, Http404, HttpResponse
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.core.validators import RegexValidator
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 
-from annotation.accounts.access import UserRequest, campaigns_for, releases_for
+from annotation.accounts.access import UserRequest, campaigns_for, releases_for, requires, role_of
 from annotation.accounts.models import Role
 from annotation.console.forms import refusals_on
-from annotation.jobs.queue import enqueue
-from annotation.jobs.work.releases import seal
-from labeling.releases.exporting import export_to_zip
+from annotation.jobs.work.releases import queue_corpus_import, queue_publishing, queue_sealing
+from labeling.errors import Refusal
+from labeling.releases.comparison import compare
+from labeling.releases.datasheet import datasheet
 from labeling.releases.formats import FORMATS
-from labeling.releases.store import check_name
+from labeling.releases.splits import DEFAULT_SHARES
+
+_NAME_HELP = "Letters, digits and hyphens. A release never changes, so give each a name of its own."
 
 
 class ReleaseForm(forms.Form):
-    name = forms.SlugField(max_length=50, help_text="A release never changes, so give each a name of its own.")
-    campaigns = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    name = forms.SlugField(max_length=50, help_text=_NAME_HELP)
+    campaigns = forms.ModelMultipleChoiceField(None, to_field_name="slug", widget=forms.CheckboxSelectMultiple)
+    shares = forms.CharField(
+        label="Train, dev and test",
+        required=False,
+        initial="/".join(map(str, DEFAULT_SHARES)),
+        validators=[RegexValidator(r"^([0-9]{1,3}[ /,]+){2}[0-9]{1,3}$", "Give three percentages, such as 70/20/10.")],
+        help_text="Percentages of each label. A text that an earlier release held keeps its split.",
+    )
     seed = forms.IntegerField(initial=0, help_text="Shuffles the texts that no release has held before.")
+    licence = forms.CharField(max_length=200, required=False, help_text="Leave it empty to use the campaigns' own.")
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["campaigns"].choices = campaigns_for(user, Role.RESEARCHER).values_list("slug", "title")  # type: ignore[attr-defined]
+        self.fields["campaigns"].queryset = campaigns_for(user, Role.RESEARCHER)  # type: ignore[attr-defined]
+
+    def clean_shares(self) -> list[int]:
+        typed = self.cleaned_data["shares"].replace("/", " ").replace(",", " ").split()
+        return list(map(int, typed or DEFAULT_SHARES))
+
+
+class CorpusForm(forms.Form):
+    name = forms.SlugField(max_length=50, help_text=_NAME_HELP)
+    file = forms.FileField(
+        label="Zip file", required=False, help_text="Of DSL-TL, DSL-ML or DMT, or an export of another release."
+    )
+    url = forms.URLField(label="Or its URL", required=False, max_length=2000, assume_scheme="https")
+    licence = forms.CharField(max_length=200, required=False, help_text="As its authors state it.")
+
+
+class PublishForm(forms.Form):
+    destination = forms.CharField(max_length=1000, help_text="Such as s3://my-bucket/corpora. The bucket must exist.")
+    format = forms.ChoiceField(
+        choices=[(name, format.title) for name, format in FORMATS.items()],
+        help_text="A blind test's answer key is never published.",
+    )
+    track = forms.TypedChoiceField(choices=[(1, "One: all labels"), (2, "Two: no common label")], coerce=int)
+    endpoint = forms.URLField(
+        required=False,
+        max_length=2000,
+        assume_scheme="https",
+        help_text="For a store other than Amazon's. The credentials come from the server's environment.",
+    )
 
 
 @login_required
 def new_release(request: UserRequest) -> HttpResponse:
+    if role_of(request.user) < Role.RESEARCHER and not campaigns_for(request.user, Role.RESEARCHER).exists():
+        raise PermissionDenied("This needs the role of researcher.")
     form = ReleaseForm(request.user, request.POST or None, initial={"campaigns": request.GET.getlist("campaigns")})
     if form.is_valid():
         with refusals_on(form):
-            check_name(name := form.cleaned_data["name"])
-            return redirect("job", enqueue(seal, f"Seal {name}", by=request.user, arguments=form.cleaned_data).pk)
+            return redirect("job", queue_sealing(**form.cleaned_data, by=request.user).pk)
     return render(request, "site/form.html", {"form": form, "title": "Make a release", "action": "Seal release"})
+
+
+@requires(Role.RESEARCHER)
+def import_release(request: UserRequest) -> HttpResponse:
+    form = CorpusForm(request.POST or None, request.FILES or None)
+    if role_of(request.user) < Role.ADMIN:
+        del form.fields["url"]  # It makes the server call out.
+        form.fields["file"].required = True
+    if form.is_valid():
+        with refusals_on(form):
+            return redirect("job", queue_corpus_import(**form.cleaned_data, by=request.user).pk)
+    return render(request, "site/form.html", {"form": form, "title": "Import a corpus", "action": "Import"})
 
 
 @login_required
 def release(request: UserRequest, name: str) -> HttpResponse:
-    release = get_object_or_404(releases_for(request.user), name=name)
-    return render(request, "console/releases/release.html", {"release": release, "formats": FORMATS})
+    releases = releases_for(request.user)
+    release = get_object_or_404(releases, name=name)
+    context = {
+        "release": release,
+        "formats": FORMATS,
+        "others": releases.exclude(pk=release.pk).values_list("name", flat=True),
+        "site_admin": role_of(request.user) == Role.ADMIN,
+    }
+    return render(request, "console/releases/release.html", context)
 
 
 @login_required
-def download(request: UserRequest, name: str, format: str) -> FileResponse:
+def show_datasheet(request: UserRequest, name: str) -> HttpResponse:
     release = get_object_or_404(releases_for(request.user), name=name)
-    if format not in FORMATS:
-        raise Http404
-    export_to_zip(release, archive := io.BytesIO(), format)
-    archive.seek(0)
-    return FileResponse(archive, as_attachment=True, filename=f"{name}-{format}.zip")
+    return render(request, "console/releases/datasheet.html", {"release": release, "sections": datasheet(release)})
+
+
+@login_required
+def compare_releases(request: UserRequest, name: str) -> HttpResponse:
+    releases = releases_for(request.user)
+    new = get_object_or_404(releases, name=name)
+    old = get_object_or_404(releases, name=request.GET.get("with", name).replace("\0", ""))
+    try:
+        comparison = compare(old, new)
+    except Refusal as refusal:
+        return render(request, "console/releases/refused.html", {"release": new, "refusal": refusal}, status=409)
+    kind = request.GET.get("kind", "")
+    page = Paginator(comparison.of_kind(kind), 100).get_page(request.GET.get("page"))
+    context = {"release": new, "old": old, "comparison": comparison, "page": page, "kind": kind}
+    return render(request, "console/releases/comparison.html", context)
+
+
+@requires(Role.ADMIN)
+def publish(request: UserRequest, name: str) -> HttpResponse:
+    release = get_object_or_404(releases_for(request.user), name=name)
+    form = PublishForm(request.POST or None)
+    if form.is_valid():
+        with refusals_on(form):
+            return redirect("job", queue_publishing(release, **form.cleaned_data, by=request.user).pk)
+    return render(request, "site/form.html", {"form": form, "title": f"Publish {release} to S3", "action": "Publish"})
 
 
 urlpatterns = [
     path("new/release/", new_release, name="new-release"),
+    path("new/corpus/", import_release, name="import-release"),
     path("releases/<slug:name>/", release, name="release"),
-    path("releases/<slug:name>/download/<slug:format>/", download, name="download"),
+    path("releases/<slug:name>/datasheet/", show_datasheet, name="datasheet"),
+    path("releases/<slug:name>/compare/", compare_releases, name="compare-releases"),
+    path("releases/<slug:name>/publish/", publish, name="publish-release"),
 ]

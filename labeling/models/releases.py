@@ -23,7 +23,8 @@ class Release(models.Model):
 
     @property
     def languages(self) -> list[Language]:
-        return [Language(common, tuple(varieties)) for common, varieties in self.manifest["languages"].items()]
+        """In order of name, since PostgreSQL does not keep the order of a JSON object's keys."""
+        return [Language(common, tuple(varieties)) for common, varieties in sorted(self.manifest["languages"].items())]
 
     @property
     def sizes(self) -> dict[str, int]:

@@ -1,15 +1,28 @@
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypedDict
 
 SPLITS = ("train", "dev", "test")
+
+
+class EntryMarker(TypedDict):
+    text: str
+    start: int | None
+    end: int | None
+    entity: bool
+
+
+class EntryVote(TypedDict):
+    annotator: str
+    label: str
+    markers: list[EntryMarker]
 
 
 @dataclass(frozen=True)
 class Entry:
     """One text of a release, as a line of its entries file.
 
-    `language` is the common label of the text's language. It and `label` are empty for a published test
-    text whose label is held back.
+    `language` is the common label of the text's language. `label` is empty for a published test text whose
+    label is held back, and `language` may then be empty too. `soft_label` leaves out labels that have no weight.
     """
 
     id: str
@@ -19,6 +32,6 @@ class Entry:
     split: str
     source: str = ""
     reason: str = ""
-    markers: list[dict[str, Any]] = field(default_factory=list)
-    votes: list[dict[str, Any]] = field(default_factory=list)
+    markers: list[EntryMarker] = field(default_factory=list)
+    votes: list[EntryVote] = field(default_factory=list)
     soft_label: dict[str, float] = field(default_factory=dict)

@@ -1,10 +1,11 @@
 """Makes a release of campaigns' gold labels."""
 
+import tempfile
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from django.db import IntegrityError, transaction
+import msgspec
 
 from labeling.chunks import chunks
 from labeling.errors import Refusal
@@ -12,12 +13,25 @@ from labeling.labels import Language
 from labeling.models import Campaign, Item, Release, SplitAssignment
 from labeling.models.items import text_digest
 from labeling.progress import Progress, unwatched
-from labeling.records import Record, item_records
+from labeling.records import item_records
 from labeling.releases.entries import Entry
+from labeling.releases.facts import campaign_facts
 from labeling.releases.splits import DEFAULT_SHARES, assign_splits
-from labeling.releases.store import check_name, store_release
+from labeling.releases.store import check_name, save_release, store_entries
 from labeling.rule import State
-from labeling.status import status
+
+# A name shorter than this may well be a word of the language, and is no crowd channel's id.
+_SHORTEST_WORKER_ID = 8
+
+
+def check_release(name: str, campaigns: Sequence[Campaign], shares: Sequence[int] = DEFAULT_SHARES) -> None:
+    """Refuse at once what `seal_release` would refuse."""
+    check_name(name)
+    if len(shares) != 3 or min(shares) < 0 or sum(shares) != 100:
+        raise Refusal("The shares of train, dev and test must add up to 100.")
+    _languages(campaigns)
+    if not any(Item.objects.of(campaign).filter(state=State.GOLD).exists() for campaign in campaigns):
+        raise Refusal("There is no gold label to release yet.")
 
 
 def seal_release(
@@ -26,38 +40,37 @@ def seal_release(
     *,
     seed: int = 0,
     shares: Sequence[int] = DEFAULT_SHARES,
+    licence: str = "",
     progress: Progress = unwatched,
 ) -> Release:
-    check_name(name)
-    if min(shares) < 0 or sum(shares) != 100:
-        raise Refusal("The shares of train, dev and test must add up to 100.")
+    """Seal the gold labels as they stand now. Without a `licence`, those of the campaigns hold."""
     campaigns = sorted(set(campaigns), key=lambda campaign: campaign.slug)
-    languages = _languages(campaigns)
-    gold: list[tuple[str, Record]] = []
-    for done, campaign in enumerate(campaigns, 1):
-        items = Item.objects.of(campaign).filter(state=State.GOLD)
-        gold += ((campaign.common, record) for record in item_records(campaign, items, pseudonymous=True))
-        progress(0.8 * done / len(campaigns))
-    if not gold:
-        raise Refusal("There is no gold label to release yet.")
-
-    splits = _splits([(text_digest(record["text"]), record["label"]) for _, record in gold], shares, seed)
-    entries = [_entry(record, common, splits) for common, record in gold]
-    facts = [_facts(campaign) for campaign in campaigns]
-    release = store_release(name, languages, entries, seed=seed, shares=list(shares), campaigns=facts)
-    try:
-        with transaction.atomic():
-            release.save()
-            release.campaigns.set(campaigns)
-    except IntegrityError:
-        check_name(name)
-        raise
-    return release
+    check_release(name, campaigns, shares)
+    total = sum(Item.objects.of(campaign).filter(state=State.GOLD).count() for campaign in campaigns) or 1
+    texts = []
+    # No split can be given before every text is known, so the entries wait in a file.
+    with tempfile.TemporaryFile() as waiting:
+        for entry in (entry for campaign in campaigns for entry in _entries(campaign)):
+            waiting.write(msgspec.json.encode(entry) + b"\n")
+            texts.append((text_digest(entry.text), entry.label))
+            if len(texts) % 1000 == 0:
+                progress(0.6 * min(1, len(texts) / total))
+        sources = [campaign_facts(campaign) for campaign in campaigns]
+        progress(0.7)
+        splits = _splits(texts, shares, seed)
+        progress(0.85)
+        waiting.seek(0)
+        entries = map(msgspec.json.Decoder(Entry).decode, waiting)
+        checksum, counts = store_entries(
+            replace(entry, split=splits[digest]) for entry, (digest, _) in zip(entries, texts, strict=True)
+        )
+    facts = {"counts": counts, "seed": seed, "shares": shares, "licence": licence, "campaigns": sources}
+    return save_release(name, checksum, _languages(campaigns), campaigns, **facts)
 
 
 def _languages(campaigns: Sequence[Campaign]) -> list[Language]:
     """One model covers a whole release, so each label must belong to one language."""
-    languages = list({frozenset(c.language.labels): c.language for c in campaigns}.values())
+    languages = list({(c.common, frozenset(c.varieties)): c.language for c in campaigns}.values())
     counts = Counter(label for language in languages for label in language.labels)
     if shared := [label for label, count in counts.items() if count > 1]:
         raise Refusal(f"These campaigns use {shared[0]} in different label sets. Release them apart.")
@@ -77,24 +90,33 @@ def _splits(texts: Sequence[tuple[str, str]], shares: Sequence[int], seed: int) 
     return stored()
 
 
-def _entry(record: Record, language: str, splits: Mapping[str, str]) -> Entry:
-    votes = [vote for vote in record["votes"] if vote.pop("counted")]
-    tally = Counter(vote["label"] for vote in votes)
-    for_gold = (marker for vote in votes if vote["label"] == record["label"] for marker in vote["markers"])
-    return Entry(
-        id=record["id"],
-        text=record["text"],
-        label=record["label"],
-        language=language,
-        split=splits[text_digest(record["text"])],
-        source=record["source"] or "",
-        reason=record["reason"],
-        markers=list({tuple(marker.values()): marker for marker in for_gold}.values()),
-        votes=votes,
-        soft_label={label: count / len(votes) for label, count in sorted(tally.items())},
-    )
-
-
-def _facts(campaign: Campaign) -> dict[str, Any]:
-    described = ("slug", "title", "common", "policy", "licence", "simulated")
-    return {field: getattr(campaign, field) for field in described} | {"status": status(campaign)}
+def _entries(campaign: Campaign) -> Iterator[Entry]:
+    """The campaign's gold items, as yet without a split."""
+    names = campaign.annotators.values_list("name", flat=True)
+    worker_ids = [name.casefold() for name in names if len(name) >= _SHORTEST_WORKER_ID]
+    gold = Item.objects.of(campaign).filter(state=State.GOLD)
+    for record in item_records(campaign, gold, pseudonymous=True):
+        if record["state"] != State.GOLD:  # Reopened since its id was listed.
+            continue
+        votes = [vote for vote in record["votes"] if vote.pop("counted")]
+        for vote in votes:
+            # Crowd workers paste their id into any box, the one for markers included.
+            vote["markers"] = [
+                marker
+                for marker in vote["markers"]
+                if marker["start"] is not None or not any(map(marker["text"].casefold().__contains__, worker_ids))
+            ]
+        tally = Counter(vote["label"] for vote in votes)
+        for_gold = (marker for vote in votes if vote["label"] == record["label"] for marker in vote["markers"])
+        yield Entry(
+            id=record["id"],
+            text=record["text"],
+            label=record["label"],
+            language=campaign.common,
+            split="",
+            source=record["source"] or "",
+            reason=record["reason"],
+            markers=list({tuple(marker.values()): marker for marker in for_gold}.values()),
+            votes=votes,
+            soft_label={label: count / len(votes) for label, count in sorted(tally.items())},
+        )

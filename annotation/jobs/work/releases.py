@@ -1,22 +1,81 @@
+from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
+from django.contrib.auth.models import User
+from django.core.files import File
 from django.urls import reverse
 
 from annotation.jobs.kinds import kind
 from annotation.jobs.models import Job
+from annotation.jobs.queue import enqueue
+from annotation.jobs.work.imports import store_upload, uploaded
 from annotation.jobs.work.training import retrain
+from labeling.errors import Refusal
 from labeling.models import Campaign, Release
 from labeling.progress import Progress
-from labeling.releases.sealing import seal_release
+from labeling.releases.published import import_release
+from labeling.releases.publishing import parse_destination, publish_release
+from labeling.releases.sealing import check_release, seal_release
+from labeling.releases.splits import DEFAULT_SHARES
+from labeling.releases.store import check_name
+from labeling.releases.unpacking import is_url
 
 
 @kind("seal-release")
 def seal(job: Job, progress: Progress) -> dict[str, Any]:
     options = dict(job.arguments)
     name, campaigns = options.pop("name"), list(Campaign.objects.filter(slug__in=options.pop("campaigns")))
-    sealed_before_a_crash = Release.objects.filter(name=name, created_at__gt=job.created_at, campaigns=campaigns[0])
-    release = (job.attempts > 1 and sealed_before_a_crash.first()) or seal_release(
-        name, campaigns, **options, progress=progress
-    )
+    release = _made_before_a_crash(job, campaigns[0]) or seal_release(name, campaigns, **options, progress=progress)
     retrain(release)
+    return _made(release)
+
+
+@kind("import-release")
+def import_corpus(job: Job, progress: Progress) -> dict[str, Any]:
+    if release := _made_before_a_crash(job, None):
+        return _made(release)
+    given = job.arguments
+    with uploaded(given["file"]) if given["file"] else nullcontext(given["url"]) as location:
+        return _made(import_release(given["name"], str(location), licence=given["licence"], progress=progress))
+
+
+@kind("publish-release")
+def publish(job: Job, progress: Progress) -> dict[str, Any]:
+    assert job.release
+    files = publish_release(job.release, **job.arguments, progress=progress)
+    return {"files": files, "message": f"Published {len(files)} files to {files[-1].rpartition('/')[0]}/"}
+
+
+def queue_sealing(
+    name: str, campaigns: Sequence[Campaign], *, by: User, shares: Sequence[int] = DEFAULT_SHARES, **options: Any
+) -> Job:
+    check_release(name, campaigns, shares)
+    arguments = {"name": name, "campaigns": [each.slug for each in campaigns], "shares": shares, **options}
+    return enqueue(seal, f"Seal {name}", by=by, arguments=arguments)
+
+
+def queue_corpus_import(name: str, *, by: User, file: File | None = None, url: str = "", licence: str = "") -> Job:
+    check_name(name)
+    if bool(file) == bool(url):
+        raise Refusal("Give either a zip file or the URL of one.")
+    if url and not is_url(url):
+        raise Refusal("The URL must begin with http:// or https://.")
+    arguments = {"name": name, "file": store_upload(file) if file else "", "url": url, "licence": licence}
+    return enqueue(import_corpus, f"Import {name}", by=by, arguments=arguments)
+
+
+def queue_publishing(release: Release, destination: str, *, by: User, **options: Any) -> Job:
+    parse_destination(destination)
+    arguments = {"destination": destination, **options}
+    return enqueue(publish, f"Publish {release}", release=release, by=by, arguments=arguments)
+
+
+def _made_before_a_crash(job: Job, campaign: Campaign | None) -> Release | None:
+    if job.attempts <= 1:
+        return None
+    return Release.objects.filter(name=job.arguments["name"], created_at__gt=job.created_at, campaigns=campaign).first()
+
+
+def _made(release: Release) -> dict[str, Any]:
     return {"release": release.name, "url": reverse("release", args=[release.name])}

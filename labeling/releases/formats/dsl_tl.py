@@ -1,25 +1,131 @@
 """The form in which DSL-TL was published: no header, tabs, CSV quoting and CRLF."""
 
+import ast
 import csv
 import io
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import cast
 
-from labeling.models import Release
-from labeling.releases.entries import SPLITS, Entry
+from labeling.chunks import chunks
+from labeling.errors import Refusal
+from labeling.models.items import text_digest
+from labeling.reading import ITEMS, Row, read_rows
+from labeling.releases.entries import SPLITS, Entry, EntryMarker
+from labeling.releases.selection import Selection
+from labeling.releases.unpacking import Corpus, naming
+from labeling.spans import parse_markers
 
 BLIND_TEST = "DSL-TL-test.tsv"
+ANSWER_KEY = "answer-key/DSL-TL-key.tsv"
+SPLIT_FILE = r"(?P<language>\w[\w-]*)_(?P<split>train|dev|test)\.tsv"
+_FEATURES_FILE = r"(?P<language>\w[\w-]*)_withFeatures\.tsv"
 
 
-def tsv(rows: Iterable[Sequence[str]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, "excel-tab").writerows(rows)
-    return text.getvalue().encode()
+def files(selection: Selection) -> Iterator[tuple[str, Iterable[bytes]]]:
+    yield from _split_files(selection, SPLITS)
+    for language in selection.release.languages:
+        yield f"{language.common}_withFeatures.tsv", _tsv(_features(selection.entries(language=language.common)))
+    yield from held_back_file(selection)
 
 
-def files(release: Release, entries: Sequence[Entry]) -> Iterator[tuple[str, bytes]]:
-    for language in release.languages:
-        for split in SPLITS:
-            chosen = (e for e in entries if e.language == language.common and e.split == split and e.label)
-            yield f"{language.common}_{split}.tsv", tsv((e.id, e.text, e.label) for e in chosen)
-    if unlabelled := [(entry.text,) for entry in entries if not entry.label]:
-        yield BLIND_TEST, tsv(unlabelled)
+def blind_files(selection: Selection) -> Iterator[tuple[str, Iterable[bytes]]]:
+    yield from _split_files(selection, ("train", "dev"))
+    test = [(entry.id, entry.text, entry.label) for entry in selection.entries("test")]
+    if not selection.holds_back_labels:
+        # The order of import would give the source away. A published test file keeps its own.
+        test.sort(key=lambda row: text_digest(row[1]))
+        yield ANSWER_KEY, _tsv(test)
+    yield BLIND_TEST, _tsv((text,) for _, text, _ in test)
+
+
+def held_back_file(selection: Selection) -> Iterator[tuple[str, Iterable[bytes]]]:
+    if selection.holds_back_labels:
+        yield BLIND_TEST, _tsv((entry.text,) for entry in selection.entries("test") if not entry.label)
+
+
+def _split_files(selection: Selection, splits: Sequence[str]) -> Iterator[tuple[str, Iterable[bytes]]]:
+    for language in selection.release.languages:
+        for split in splits:
+            rows = ((e.id, e.text, e.label) for e in selection.entries(split, language.common) if e.label)
+            yield f"{language.common}_{split}.tsv", _tsv(rows)
+
+
+def _features(entries: Iterable[Entry]) -> Iterator[Sequence[str]]:
+    yield "Id", "Instance", "Markers", "New.Gold.Label"
+    for entry in entries:
+        if entry.label:
+            words = list({marker["text"]: None for marker in entry.markers})
+            yield entry.id, entry.text, repr(words or ["N/A"]), entry.label
+
+
+def _tsv(rows: Iterable[Sequence[str]]) -> Iterator[bytes]:
+    for chunk in chunks(rows):
+        csv.writer(text := io.StringIO(), "excel-tab").writerows(chunk)
+        yield text.getvalue().encode()
+
+
+def read(corpus: Corpus) -> Iterator[Entry]:
+    """Test labels come from an answer key, or from rows of the features files that no split file has."""
+    features = _Features(corpus)
+    for named, path in corpus.named(SPLIT_FILE):
+        for row in _rows(path, labelled=named["split"].lower() != "test"):
+            entry = Entry(row["id"] or str(row.line), row["text"], row["label"], named[1], named["split"].lower())
+            yield replace(entry, markers=known.markers) if (known := features.take(entry)) else entry
+    for _, path in corpus.named(Path(ANSWER_KEY).name):
+        yield from (Entry(row["id"], row["text"], row["label"], "", "test") for row in _rows(path, labelled=True))
+        return
+    for _, path in corpus.named(BLIND_TEST):
+        texts = [row["text"] for row in _rows(path)]
+        for number, text in enumerate(texts, 1):
+            blind = Entry(f"test-{number}", text, "", "", "test")
+            yield features.take(blind) or blind
+
+
+@dataclass
+class _Features:
+    """The rows of the features files, as test entries. Each is given out once, since texts repeat."""
+
+    corpus: Corpus
+
+    def __post_init__(self) -> None:
+        self._by_text: dict[str, list[Entry]] = defaultdict(list)
+        for named, path in self.corpus.named(_FEATURES_FILE):
+            for row in _rows(path):
+                with naming(path, row.line):
+                    markers = _markers(row["text"], row["markers"])
+                entry = Entry(row["id"], row["text"], row["label"], named["language"], "test", markers=markers)
+                self._by_text[entry.text.strip()].append(entry)
+
+    def take(self, entry: Entry) -> Entry | None:
+        if not (rows := self._by_text.get(entry.text.strip())):
+            return None
+        best = max(rows, key=lambda row: (row.id == entry.id, row.label == entry.label))
+        rows.remove(best)
+        if best.text == entry.text:
+            return best
+        return replace(best, text=entry.text, markers=located(entry.text, [marker["text"] for marker in best.markers]))
+
+
+def located(text: str, words: Iterable[object]) -> list[EntryMarker]:
+    """Markers for typed words, with offsets where they are in the text."""
+    return [cast(EntryMarker, vars(span)) for word in words for span in parse_markers(text, [word])]
+
+
+def _markers(text: str, cell: str) -> list[EntryMarker]:
+    with suppress(SyntaxError, ValueError, MemoryError, RecursionError, TypeError):
+        if isinstance(words := ast.literal_eval(cell.strip() or "[]"), list):
+            return located(text, dict.fromkeys(map(str, words)))
+    raise Refusal("the markers are not a list such as ['lorry', 'kerb'].")
+
+
+def _rows(path: Path, labelled: bool = False) -> list[Row]:
+    with naming(path):
+        rows = list(read_rows(path, ITEMS)) if path.stat().st_size else []
+    for row in rows:
+        if labelled and not row["label"].strip():
+            raise Refusal(f"{path.name}: Line {row.line}: there is no label. A row is id, text and label, with tabs.")
+    return rows

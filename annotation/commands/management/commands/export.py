@@ -3,19 +3,20 @@ from pathlib import Path
 from typing import Any
 
 from annotation.commands.base import ProductCommand
-from labeling.releases.exporting import export_to_folder
+from labeling.releases.exporting import TRACKS, export_to_folder
 from labeling.releases.formats import FORMATS
 from labeling.releases.store import find_release
 
 
 class Command(ProductCommand):
-    help = "Write a release's files into a folder."
+    help = "Write a release's files and its datasheet into a folder."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")
         parser.add_argument("dir", type=Path)
         parser.add_argument("--format", default="dsl-tl", choices=list(FORMATS))
+        parser.add_argument("--track", type=int, default=1, choices=TRACKS, help="2 leaves the common label out")
 
-    def handle(self, *, name: str, dir: Path, format: str, **options: Any) -> None:
-        for path in export_to_folder(find_release(name), dir, format):
+    def handle(self, *, name: str, dir: Path, format: str, track: int, **options: Any) -> None:
+        for path in export_to_folder(find_release(name), dir, format, track):
             self.stdout.write(str(path))

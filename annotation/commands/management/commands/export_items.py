@@ -1,10 +1,9 @@
-import json
 from argparse import ArgumentParser
 from typing import Any
 
 from annotation.commands.base import ProductCommand
 from labeling.campaigns import find_campaign
-from labeling.records import item_records
+from labeling.records import record_lines
 
 
 class Command(ProductCommand):
@@ -12,7 +11,8 @@ class Command(ProductCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
+        parser.add_argument("--pseudonymous", action="store_true", help="give annotators' pseudonyms instead")
 
-    def handle(self, *, slug: str, **options: Any) -> None:
-        for record in item_records(find_campaign(slug)):
-            self.stdout.write(json.dumps(record))
+    def handle(self, *, slug: str, pseudonymous: bool, **options: Any) -> None:
+        for lines in record_lines(find_campaign(slug), pseudonymous=pseudonymous):
+            self.stdout.write(lines.decode())

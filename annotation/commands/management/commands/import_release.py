@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation.commands.base import ProductCommand
+from annotation.commands.base import ProductCommand, progress_bar
 from labeling.releases.published import import_release
 
 
@@ -11,9 +11,12 @@ class Command(ProductCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")
         parser.add_argument("path", help="a folder, a zip file or the URL of one")
+        parser.add_argument("--licence", default="", help="for the datasheet")
+        parser.add_argument("--json", action="store_true")
 
-    def handle(self, *, name: str, path: str, **options: Any) -> None:
-        release = import_release(name, path)
+    def handle(self, *, name: str, path: str, licence: str, **options: Any) -> None:
+        with progress_bar("Importing") as progress:
+            release = import_release(name, path, licence=licence, progress=progress)
         for warning in release.manifest["warnings"]:
             self.note(f"Warning: {warning}")
-        self.report({"release": name, "checksum": release.checksum, **release.sizes}, as_json=False)
+        self.report({"release": name, "checksum": release.checksum, **release.sizes}, options["json"])

@@ -16,10 +16,14 @@ class Command(ProductCommand):
         parser.add_argument("--campaign", required=True, nargs="+", action="extend", metavar="SLUG")
         parser.add_argument("--seed", type=int, default=0)
         parser.add_argument("--shares", type=int, nargs=3, default=DEFAULT_SHARES, metavar=("TRAIN", "DEV", "TEST"))
+        parser.add_argument("--licence", default="", help="for the datasheet; by default, the campaigns' own")
+        parser.add_argument("--json", action="store_true")
 
-    def handle(self, *, name: str, campaign: list[str], seed: int, shares: list[int], **options: Any) -> None:
+    def handle(
+        self, *, name: str, campaign: list[str], seed: int, shares: list[int], licence: str, **options: Any
+    ) -> None:
         campaigns = [find_campaign(slug) for slug in campaign]
         with progress_bar("Sealing") as progress:
-            release = seal_release(name, campaigns, seed=seed, shares=shares, progress=progress)
+            release = seal_release(name, campaigns, seed=seed, shares=shares, licence=licence, progress=progress)
         retrain(release)
-        self.report({"release": name, "checksum": release.checksum, **release.sizes}, as_json=False)
+        self.report({"release": name, "checksum": release.checksum, **release.sizes}, options["json"])

@@ -1,0 +1,215 @@
+"""A release's datasheet, as sections that a page can show, and as the README of an export."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from labeling.labels import Language
+from labeling.models import Release
+from labeling.payments import money
+from labeling.releases.entries import SPLITS
+from labeling.releases.facts import CampaignFacts, Pay
+from labeling.releases.selection import track_counts
+
+_POLICIES = {
+    "paper": (
+        "the 3-then-5 rule of Zampieri et al. 2023 (arXiv:2303.01490). Three votes settle an item if all agree, or if "
+        "two agree with its source label. Otherwise two more are asked for. Then three of five settle it or, failing "
+        "that, two for the source label. Any other item is left out unless an admin rules on it"
+    ),
+    "adaptive": (
+        "each annotator's confusion matrix is estimated from the votes, with the source label as one more witness. An "
+        "item is settled once the posterior of a label passes the threshold"
+    ),
+}
+_STAGES = {
+    "items": "Items",
+    "round_one": "Round one",
+    "round_two": "Round two",
+    "adjudicated": "Adjudicated",
+    "unresolved": "Unresolved",
+    "open": "Open",
+}
+
+Cell = str | int
+
+
+@dataclass(frozen=True)
+class Section:
+    """Plain text throughout. A table's first row is its header."""
+
+    title: str
+    paragraphs: Sequence[str] = ()
+    table: Sequence[Sequence[Cell]] = field(default_factory=list)
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return [[f"{cell:,}" if isinstance(cell, int) else cell for cell in row] for row in self.table]
+
+
+def datasheet(release: Release, track: int = 1) -> list[Section]:
+    """It is drawn from the manifest alone, so nothing that happens in the campaigns later can change it."""
+    campaigns = _campaigns(release)
+    counts = track_counts(release, track)
+    sections = [
+        Section("Summary", list(_summary(release, campaigns, track))),
+        _labels(release.languages, counts, track),
+        _splits(release, counts),
+    ]
+    if campaigns:
+        sections += [_rule(campaigns), _agreement(campaigns), _annotators(campaigns), _pay(campaigns)]
+    else:
+        unknown = "The rule, agreement, annotators' countries and pay are not in the files. See the corpus's own paper."
+        sections.append(Section("How the labels were made", [unknown]))
+    return [
+        *sections,
+        Section("Licence", [licence(release) or "No licence is stated. Ask the authors before passing the data on."]),
+        Section("Checksum", [f"SHA-256 of the sealed entries: {release.checksum}"]),
+    ]
+
+
+def datasheet_file(
+    release: Release, track: int, card: Mapping[str, Any], about_files: str, checksums: Mapping[str, str]
+) -> bytes:
+    """The datasheet as Markdown, under the YAML head of a Hugging Face dataset card."""
+    import yaml
+
+    head = {"pretty_name": release.name, "task_categories": ["text-classification"]}
+    if tags := sorted({each.language_tag.split("-")[0] for each in _campaigns(release) if each.language_tag}):
+        head["language"] = tags
+    files = Section("Files", [about_files], [["File", "SHA-256"], *checksums.items()])
+    body = markdown(release, [*datasheet(release, track), files])
+    return f"---\n{yaml.safe_dump(head | dict(card), sort_keys=False)}---\n\n{body}".encode()
+
+
+def markdown(release: Release, sections: Sequence[Section]) -> str:
+    blocks = [f"# Datasheet of {_escaped(release.name)}"]
+    for section in sections:
+        blocks += [f"## {section.title}", *map(_escaped, section.paragraphs)]
+        if section.table:
+            header, *rows = (list(map(_escaped, row)) for row in section.rows)
+            blocks.append("\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]))
+    return "\n\n".join(blocks) + "\n"
+
+
+def licence(release: Release) -> str:
+    if stated := release.manifest.get("licence"):
+        return stated
+    licences = {each.title: each.licence for each in _campaigns(release)}
+    if len(set(licences.values())) > 1:
+        return "; ".join(f"{title}: {stated or 'none stated'}" for title, stated in licences.items())
+    return next(iter(licences.values()), "")
+
+
+def _campaigns(release: Release) -> list[CampaignFacts]:
+    return msgspec.convert(release.manifest.get("campaigns", []), list[CampaignFacts])
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<>|#&~]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))
+
+
+def _summary(release: Release, campaigns: Sequence[CampaignFacts], track: int) -> Iterator[str]:
+    yield (
+        "Texts labelled by the variety of their language. A text that could be in any variety, or in none, has its "
+        "language's common label."
+    )
+    if track == 2:
+        yield "This is track two: texts whose gold label is the common label are left out."
+    if origin := release.manifest.get("origin"):
+        kept = "are the same" if origin["checksum"] == release.checksum else "are those that the export kept"
+        yield f"Imported from an export of the release {origin['name']}. Its entries {kept}."
+    elif not campaigns:
+        yield "Imported from a published corpus, with its authors' labels and splits."
+    for campaign in campaigns:
+        if campaign.simulated:
+            yield f"The texts of {campaign.title} are model-written, and the votes that came with it are simulated."
+    yield from release.manifest.get("warnings", [])
+
+
+def _labels(languages: Sequence[Language], counts: Mapping[str, Mapping[str, int]], track: int) -> Section:
+    totals = sum((Counter(labels) for labels in counts.values()), Counter[str]())
+    width = max(len(language.varieties) for language in languages)
+    rows: list[list[Cell]] = []
+    for language in languages:
+        varieties = [f"{totals[label]:,} {label}" for label in language.varieties]
+        total = _sum(language, totals)
+        common = [total - sum(totals[label] for label in language.varieties)] if track == 1 else []
+        rows.append([language.common, *varieties, *[""] * (width - len(varieties)), *common, total])
+    letters = [f"Variety {chr(ord('A') + n) if n < 26 else n + 1}" for n in range(width)]
+    header = ["Language", *letters, *(["Both/neither"] if track == 1 else []), "Total"]
+    gap = [""] * (len(header) - 2)
+    if totals[""]:
+        rows.append(["Label held back", *gap, totals[""]])
+    return Section("Table 1: texts by label", table=[header, *rows, ["Total", *gap, totals.total()]])
+
+
+def _splits(release: Release, counts: Mapping[str, Mapping[str, int]]) -> Section:
+    sizes = {each.common: [_sum(each, counts[split]) for split in SPLITS] for each in release.languages}
+    if "" in counts["test"]:
+        sizes["Label held back"] = [counts[split].get("", 0) for split in SPLITS]
+    sizes["Total"] = [sum(counts[split].values()) for split in SPLITS]
+    paragraphs = []
+    if shares := release.manifest.get("shares"):
+        paragraphs.append(
+            f"Split {'/'.join(map(str, shares))} within each label, with seed {release.manifest['seed']}. Equal texts "
+            "share a split, and a text that an earlier release held keeps the split that it had there."
+        )
+    rows: list[list[Cell]] = [[name, *row, sum(row)] for name, row in sizes.items()]
+    return Section("Table 2: texts by split", paragraphs, [["Language", "Train", "Dev", "Test", "Total"], *rows])
+
+
+def _sum(language: Language, counts: Mapping[str, int]) -> int:
+    return sum(count for label, count in counts.items() if label.partition(",")[0] in language.labels)
+
+
+def _rule(campaigns: Sequence[CampaignFacts]) -> Section:
+    policies = sorted({each.policy for each in campaigns})
+    paragraphs = [f"Policy “{name}”: {_POLICIES[name]}." for name in policies if name in _POLICIES]
+    rows: list[list[Cell]] = []
+    for each in campaigns:
+        options = ", ".join(f"{name} {value}" for name, value in sorted(each.policy_options.items()))
+        policy = f"{each.policy} ({options})" if options else each.policy
+        rows.append([each.title, policy, *(each.items.get(stage, 0) for stage in _STAGES)])
+    return Section("The rule", paragraphs, [["Campaign", "Policy", *_STAGES.values()], *rows])
+
+
+def _agreement(campaigns: Sequence[CampaignFacts]) -> Section:
+    rows: list[list[Cell]] = [
+        [each.title, each.votes, f"undefined: {each.alpha_undefined}" if each.alpha is None else f"{each.alpha:.3f}"]
+        for each in campaigns
+    ]
+    about = "Krippendorff's nominal alpha over the first three votes of every item, whether it was settled or not."
+    return Section("Agreement", [about], [["Campaign", "Votes", "Alpha"], *rows])
+
+
+def _annotators(campaigns: Sequence[CampaignFacts]) -> Section:
+    def listed(counts: Mapping[str, int]) -> str:
+        ranked = sorted(counts.items(), key=lambda pair: (not pair[0], -pair[1], pair[0]))
+        return ", ".join(f"{name or 'not stated'} {count:,}" for name, count in ranked)
+
+    rows: list[list[Cell]] = [
+        [c.title, sum(c.countries.values()), listed(c.countries), listed(c.native_varieties), c.excluded_annotators]
+        for c in campaigns
+    ]
+    about = "Annotators have random pseudonyms. The votes of those who were excluded are in no file and no figure."
+    return Section(
+        "Annotators", [about], [["Campaign", "Annotators", "Countries", "Native varieties", "Excluded"], *rows]
+    )
+
+
+def _pay(campaigns: Sequence[CampaignFacts]) -> Section:
+    def cells(pay: Pay) -> list[Cell]:
+        each = f"{pay.cents / pay.answers / 100:.3f} {pay.currency}" if pay.answers else "unknown"
+        hourly = money(round(pay.cents * 3600 / pay.seconds), pay.currency) if pay.seconds else "unknown"
+        return [pay.channel or "the campaign's rate", money(pay.cents, pay.currency), each, hourly]
+
+    rows: list[list[Cell]] = [[campaign.title, *cells(pay)] for campaign in campaigns for pay in campaign.pay]
+    if not rows:
+        return Section("Pay", ["No pay is recorded."])
+    about = "What annotators had received at sealing, without fees. Hours count only the time spent on items."
+    return Section("Pay", [about], [["Campaign", "Paid by", "In all", "For an answer", "For an hour"], *rows])

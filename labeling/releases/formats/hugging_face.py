@@ -1,0 +1,125 @@
+"""JSON Lines and Parquet, with all that a release holds, laid out so that `datasets.load_dataset` takes the folder."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from labeling.chunks import chunks
+from labeling.errors import Refusal
+from labeling.releases.entries import SPLITS, Entry
+from labeling.releases.formats.pipes import Pipe
+from labeling.releases.selection import Selection
+from labeling.releases.unpacking import Corpus, naming, numbered_lines
+
+_THEIR_SPLITS = {"train": "train", "dev": "validation", "test": "test"}
+_MARKER = {"text": "string", "start": "int64", "end": "int64", "entity": "bool"}
+
+
+def _columns(selection: Selection) -> dict[str, Any]:
+    """The columns' types: a name, a dict for a struct, or a list of one of those."""
+    return {
+        **dict.fromkeys(["id", "text", "label", "language", "split", "source", "reason"], "string"),
+        "markers": [_MARKER],
+        "votes": [{"annotator": "string", "label": "string", "markers": [_MARKER]}],
+        "soft_label": dict.fromkeys(selection.labels, "float64"),
+    }
+
+
+def _splits(selection: Selection) -> list[str]:
+    """`datasets` refuses a split without rows."""
+    return [split for split in SPLITS if selection.counts[split]]
+
+
+def _rows(selection: Selection, split: str, size: int) -> Iterator[list[dict[str, Any]]]:
+    """A column needs the same fields in every row, so each soft label is given all labels."""
+    zeros = dict.fromkeys(selection.labels, 0.0)
+    rows = (vars(e) | {"soft_label": zeros | e.soft_label if e.soft_label else None} for e in selection.entries(split))
+    return chunks(rows, size)
+
+
+def jsonl_files(selection: Selection) -> Iterator[tuple[str, Iterable[bytes]]]:
+    for split in _splits(selection):
+        yield f"data/{split}.jsonl", map(msgspec.json.Encoder().encode_lines, _rows(selection, split, 200))
+
+
+def parquet_files(selection: Selection) -> Iterator[tuple[str, Iterable[bytes]]]:
+    for split in _splits(selection):
+        yield f"data/{split}.parquet", _parquet(selection, split)
+
+
+def _parquet(selection: Selection, split: str) -> Iterator[bytes]:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    def arrow_type(kind: Any) -> Any:
+        if isinstance(kind, dict):
+            return pa.struct({name: arrow_type(inner) for name, inner in kind.items()})
+        return pa.list_(arrow_type(kind[0])) if isinstance(kind, list) else pa.type_for_alias(kind)
+
+    schema = pa.schema(arrow_type(_columns(selection)))
+    with parquet.ParquetWriter(pipe := Pipe(), schema) as writer:
+        for rows in _rows(selection, split, 4000):
+            writer.write_table(pa.Table.from_pylist(rows, schema))
+            yield pipe.drain()
+    yield pipe.drain()
+
+
+def jsonl_card(selection: Selection) -> dict[str, Any]:
+    """The types are stated, since they cannot be guessed from a file whose first rows have no markers."""
+    return _card(selection, "jsonl") | {"dataset_info": {"features": _features(_columns(selection))}}
+
+
+def parquet_card(selection: Selection) -> dict[str, Any]:
+    return _card(selection, "parquet")
+
+
+def _card(selection: Selection, suffix: str) -> dict[str, Any]:
+    data_files = [{"split": _THEIR_SPLITS[split], "path": f"data/{split}.{suffix}"} for split in _splits(selection)]
+    return {"configs": [{"config_name": "default", "data_files": data_files}]}
+
+
+def _features(columns: dict[str, Any]) -> list[dict[str, Any]]:
+    def described(kind: Any) -> dict[str, Any]:
+        if isinstance(kind, dict):
+            return {"struct": _features(kind)}
+        return {"list": _features(kind[0])} if isinstance(kind, list) else {"dtype": kind}
+
+    return [{"name": name, **described(kind)} for name, kind in columns.items()]
+
+
+def read(corpus: Corpus) -> Iterator[Entry]:
+    for suffix, rows in [("jsonl", _jsonl_rows), ("parquet", _parquet_rows)]:
+        found = corpus.named(rf"(train|dev|test)\.{suffix}")
+        for named, path in found:
+            for number, row in rows(path):
+                with naming(path, number):
+                    yield _entry(row, named[1].lower())
+        if found:
+            return
+
+
+def _entry(row: Any, split: str) -> Entry:
+    try:
+        fields = msgspec.json.decode(row, type=dict) if isinstance(row, str) else row
+        given = {name: value for name, value in fields.items() if value is not None}
+        entry = msgspec.convert({"language": "", **given, "split": split}, Entry)
+    except msgspec.DecodeError as error:
+        raise Refusal(f"this is not an entry of a release ({error}).") from None
+    return replace(entry, soft_label={label: weight for label, weight in sorted(entry.soft_label.items()) if weight})
+
+
+def _jsonl_rows(path: Path) -> Iterator[tuple[int, Any]]:
+    return numbered_lines(path)
+
+
+def _parquet_rows(path: Path) -> Iterator[tuple[int, Any]]:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    try:
+        return enumerate(parquet.ParquetFile(path).read().to_pylist(), 1)
+    except (pa.ArrowException, OSError):
+        raise Refusal(f"{path.name} is not a Parquet file, or is damaged.") from None

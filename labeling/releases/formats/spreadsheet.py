@@ -1,0 +1,91 @@
+"""An Excel workbook. Its cells are typed as text, so that none runs as a formula, and no text needs altering."""
+
+import json
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from labeling.errors import Refusal
+from labeling.releases.entries import SPLITS, Entry
+from labeling.releases.formats.dsl_tl import located
+from labeling.releases.selection import Selection
+from labeling.releases.unpacking import Corpus, naming
+
+_FILE = "entries.xlsx"
+_WIDTHS = {"id": 12, "text": 80, "label": 10, "split": 8, "source": 10, "reason": 16, "markers": 30, "votes": 60}
+_MOST_ROWS = 1_048_575
+_LONGEST_CELL = 32_767
+
+
+def files(selection: Selection) -> Iterator[tuple[str, Iterable[bytes]]]:
+    if sum(sum(counts.values()) for counts in selection.counts.values()) > _MOST_ROWS:
+        raise Refusal(f"A spreadsheet holds {_MOST_ROWS:,} rows at most. Choose another format.")
+    yield _FILE, _workbook(selection)
+
+
+def _workbook(selection: Selection) -> Iterator[bytes]:
+    import xlsxwriter
+
+    with tempfile.TemporaryFile() as file:
+        with xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
+            workbook.set_properties({"created": datetime(1980, 1, 1)})
+            sheet = workbook.add_worksheet("entries")
+            # The prefix keeps a cell text even after somebody has edited it.
+            literal = workbook.add_format({"quote_prefix": True})
+            for column, width in enumerate(_WIDTHS.values()):
+                sheet.set_column(column, column, width)
+            sheet.freeze_panes(1, 0)
+            sheet.write_row(0, 0, _WIDTHS, workbook.add_format({"bold": True}))
+            row = 0
+            for row, entry in enumerate(selection.entries(), 1):
+                for column, cell in enumerate(_cells(entry)):
+                    if cell:
+                        _write_text(sheet, row, column, cell[:_LONGEST_CELL], literal)
+            sheet.autofilter(0, 0, row, len(_WIDTHS) - 1)
+        file.seek(0)
+        yield from iter(partial(file.read, 1 << 16), b"")
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup, and write it unescaped.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
+    else:
+        sheet.write_string(row, column, text, style)
+
+
+def _cells(entry: Entry) -> list[str]:
+    words = list({marker["text"]: None for marker in entry.markers})
+    markers = json.dumps(words, ensure_ascii=False) if words else ""
+    votes = "; ".join(f"{vote['annotator']}: {vote['label']}" for vote in entry.votes)
+    return [entry.id, entry.text, entry.label, entry.split, entry.source, entry.reason, markers, votes]
+
+
+def read(corpus: Corpus) -> Iterator[Entry]:
+    for _, path in corpus.named(_FILE):
+        from openpyxl import load_workbook
+        from openpyxl.utils.escape import unescape
+
+        try:
+            header, *rows = load_workbook(path, data_only=True).worksheets[0].values
+        except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError):
+            raise Refusal(f"{path.name} is not a workbook, or is damaged.") from None
+        for number, row in enumerate(rows, 2):
+            if any(row):
+                cells = (unescape("" if cell is None else str(cell)) for cell in row)
+                with naming(path, number):
+                    yield _entry(dict.fromkeys(_WIDTHS, "") | dict(zip(map(str, header), cells, strict=True)))
+
+
+def _entry(cells: dict[str, str]) -> Entry:
+    if not cells["text"] or cells["split"] not in SPLITS:
+        raise Refusal("expected a text, and a split of train, dev or test.")
+    try:
+        markers = located(cells["text"], json.loads(cells["markers"] or "[]"))
+    except (ValueError, TypeError):
+        raise Refusal('the markers are not a list such as ["lorry", "kerb"].') from None
+    named = (cells[name] for name in ("split", "source", "reason"))
+    return Entry(cells["id"], cells["text"], cells["label"], "", *named, markers=markers)  # type: ignore[misc, arg-type]

@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from labeling.models import Release
+from labeling.releases.entries import SPLITS, Entry
+from labeling.releases.store import EntriesFile
+
+
+def track_counts(release: Release, track: int = 1) -> dict[str, dict[str, int]]:
+    """The count of each label in each split. Track two has no common label."""
+    dropped = {language.common for language in release.languages} if track == 2 else set()
+    counts = release.manifest["counts"]
+    return {split: {label: n for label, n in sorted(counts[split].items()) if label not in dropped} for split in SPLITS}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What a format writes: the entries of a release that belong to one track."""
+
+    release: Release
+    track: int
+    _file: EntriesFile
+
+    def entries(self, split: str | None = None, language: str | None = None) -> Iterator[Entry]:
+        entries = self._file.read(split, language)
+        return entries if self.track == 1 else (e for e in entries if not e.label or e.label != e.language)
+
+    @cached_property
+    def counts(self) -> dict[str, dict[str, int]]:
+        return track_counts(self.release, self.track)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Every label that a vote can have, in either track."""
+        return [label for language in self.release.languages for label in language.labels]
+
+    @property
+    def holds_back_labels(self) -> bool:
+        return "" in self.counts["test"]
