@@ -20,7 +20,8 @@ from tests.processes import Site
 def pytest_collection_modifyitems(items):
     for item in items:
         if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
-            item.add_marker("database")
+            if "browser" not in item.fixturenames:
+                item.add_marker("database")
 
 
 @pytest.fixture

@@ -53,3 +53,27 @@ class SignInLink(models.Model):
 
     def __str__(self) -> str:
         return f"Link for {self.user}"
+
+
+class Failure(models.Model):
+    """One failed attempt to sign in or to use an invitation. The key is a keyed hash of the address."""
+
+    key = models.CharField(max_length=64, db_index=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Act(models.Model):
+    """A line of the audit trail. Only ever appended."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    campaign = models.ForeignKey(Campaign, models.SET_NULL, null=True, related_name="acts")
+    channel = models.CharField(max_length=10, help_text="console, api or command")
+    name = models.CharField(max_length=100)
+    details = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,16 +1,30 @@
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
 
 from annotation.accounts.access import UserRequest
 from annotation.accounts.credentials import redeem_link
+from annotation.accounts.throttling import limit_failures
+
+
+class SignInView(LoginView):
+    template_name = "accounts/sign_in.html"
+
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        """A 4xx, so that it counts towards the limit on attempts."""
+        return self.render_to_response(self.get_context_data(form=form), status=400)
+
+
+sign_in = limit_failures("sign-in")(SignInView.as_view())
 
 
 @require_GET
+@limit_failures("sign-in")
 def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
     if (user := redeem_link(secret)) is None:
         return render(request, "accounts/spent_link.html", status=403)

@@ -16,6 +16,7 @@ class Server(BaseApplication):
             "threads": 4,
             "preload_app": True,
             "graceful_timeout": 5,
+            "control_socket_disable": True,
             "loglevel": "warning",
         } | options
         super().__init__()

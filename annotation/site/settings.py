@@ -14,6 +14,7 @@ HOME = data_folder()
 SECRET_KEY = os.environ.get("TRUELABEL_SECRET_KEY") or secret_key(HOME)
 REDIS_URL = os.environ.get("REDIS_URL", "")
 PUBLIC_URL = os.environ.get("TRUELABEL_URL", "").rstrip("/")
+JSON_LOGS = os.environ.get("TRUELABEL_LOG_FORMAT") == "json"
 PROLIFIC_TOKEN = os.environ.get("TRUELABEL_PROLIFIC_TOKEN", "")
 PROLIFIC_API_URL = os.environ.get("TRUELABEL_PROLIFIC_API_URL", "https://api.prolific.com/api/v1")
 PROLIFIC_APP_URL = os.environ.get("TRUELABEL_PROLIFIC_APP_URL", "https://app.prolific.com")
@@ -22,6 +23,16 @@ MTURK_ENDPOINT = os.environ.get("TRUELABEL_MTURK_ENDPOINT", "")
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+
+# An https address means that a proxy ends TLS, and says so in X-Forwarded-Proto.
+_https = PUBLIC_URL.startswith("https://")
+TRUSTED_PROXIES = int(os.environ.get("TRUELABEL_PROXIES") or _https)
+if _https:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
 ROOT_URLCONF = "annotation.site.urls"
 TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en"
@@ -59,6 +70,8 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "annotation.site.health.health_middleware",
+    *(["annotation.site.logs.request_log_middleware"] if JSON_LOGS else []),
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -69,6 +82,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "annotation.accounts.audit.audit_middleware",
 ]
 
 CONTENT_SECURITY_POLICY = {
@@ -103,20 +117,24 @@ _database = dj_database_url.parse(
 if "sqlite" in _database["ENGINE"]:
     if not os.environ.get("DATABASE_URL"):
         _database["NAME"] = str(HOME / "truelabel.sqlite3")
+    _database["ENGINE"] = "annotation.site.sqlite"
     # With SQLite's defaults, concurrent annotators get "database is locked". FULL keeps votes through a power cut.
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
+else:
+    _database["OPTIONS"] = {"connect_timeout": 5, **_database.get("OPTIONS", {})}
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+_bucket = os.environ.get("TRUELABEL_S3_BUCKET")
+_s3 = {"bucket_name": _bucket, "endpoint_url": os.environ.get("TRUELABEL_S3_ENDPOINT") or None}
 STORAGES = {
-    "default": {
-        "BACKEND": "django.core.files.storage.FileSystemStorage",
-        "OPTIONS": {"allow_overwrite": True},
-    },
+    "default": {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _s3}
+    if _bucket
+    else {"BACKEND": "annotation.site.storage.FolderStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 MEDIA_ROOT = HOME / "files"
@@ -137,8 +155,23 @@ SPECTACULAR_SETTINGS = api_settings.SPECTACULAR_SETTINGS
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "filters": {"route_only": {"()": "annotation.site.logs.RouteOnly"}},
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": "%(levelname)s %(name)s %(message)s",
+            "rename_fields": {"levelname": "level", "name": "logger"},
+            "timestamp": True,
+        },
+    },
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": "json" if JSON_LOGS else "plain",
+            "filters": ["route_only"],
+        }
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "loggers": {"django.request": {"level": "ERROR"}, "truelabel": {"level": "INFO" if JSON_LOGS else "WARNING"}},
 }
