@@ -19,9 +19,9 @@ from tests.processes import Site
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
-            if "browser" not in item.fixturenames:
-                item.add_marker("database")
+        stores = {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db")
+        if stores and "browser" not in item.fixturenames:
+            item.add_marker("database")
 
 
 @pytest.fixture
