@@ -63,6 +63,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django_countries",
     "django_filters",
     "drf_spectacular",
     "drf_spectacular_sidecar",
