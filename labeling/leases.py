@@ -3,7 +3,8 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Value
+from django.db.models.functions import Least
 from django.utils import timezone
 
 from labeling.controls import due_control
@@ -95,6 +96,8 @@ def free_leases(campaign: Campaign, leases: QuerySet[Lease]) -> int:
     held = leases.filter(state=Lease.State.HELD).select_related("item")
     freed = list(held.select_for_update(of=["self", "item"], skip_locked=True, no_key=True))
     if freed:
-        Lease.objects.filter(pk__in=[lease.pk for lease in freed]).update(state=Lease.State.EXPIRED)
+        Lease.objects.filter(pk__in=[lease.pk for lease in freed]).update(
+            state=Lease.State.EXPIRED, expires_at=Least("expires_at", Value(timezone.now()))
+        )
         settle(campaign, list({lease.item for lease in freed}))
     return len(freed)

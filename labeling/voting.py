@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from django.db import transaction
 from django.utils import timezone
@@ -26,6 +27,7 @@ class Ballot:
     lease: Lease | None = None
     replaces: Withdrawal | None = None
     rejected: bool = False
+    cast_at: datetime | None = None
 
 
 @transaction.atomic
@@ -45,6 +47,7 @@ def record_votes(campaign: Campaign, ballots: Sequence[Ballot]) -> list[Vote]:
             seconds=ballot.seconds,
             lease=ballot.lease,
             replaces=ballot.replaces,
+            created_at=ballot.cast_at or timezone.now(),
         )
         fresh.append((vote, ballot))
 

@@ -1,26 +1,28 @@
-import fcntl
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.conf import settings
-from django.core.management import BaseCommand, CommandError, call_command
-from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.core.management import BaseCommand, CommandError
+from django.db import DatabaseError
 from tqdm import tqdm
 
+from annotation.accounts.audit import record
+from annotation.backups.upgrades import upgrade
 from labeling.errors import Refusal
 from labeling.progress import Progress
 
-
-def migrate() -> None:
-    """Bring the database up to date. The lock lets several commands start together in an empty folder."""
-    with (settings.HOME / "migrate.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
+# The commands that go into the audit trail, and which of their arguments. None of those is a person's name.
+_AUDITED = {
+    "create_campaign": ["slug"],
+    "create_user": ["role", "campaign"],
+    "import_items": ["slug"],
+    "import_mturk": ["slug"],
+    "import_votes": ["slug"],
+    "import_release": ["name"],
+    "publish": ["name"],
+    "release": ["name"],
+}
 
 
 class ProductCommand(BaseCommand):
@@ -39,9 +41,11 @@ class ProductCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
-            if self.migrates:
-                migrate()
-            return super().execute(*args, **options)
+            if self.migrates and (backup := upgrade()):
+                self.note(f"The database has been upgraded. As it was before, it is kept in {backup}.")
+            super().execute(*args, **options)
+            if (name := self.__module__.rpartition(".")[2]) in _AUDITED and not options.get("dry_run"):
+                record("command", name, {key: str(options[key]) for key in _AUDITED[name] if options.get(key)})
         except BrokenPipeError:
             raise SystemExit(141) from None
         except (Refusal, OSError, DatabaseError) as error:

@@ -2,12 +2,9 @@
 
 import logging
 from datetime import timedelta
-from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from annotation.jobs.kinds import Kind
@@ -18,16 +15,14 @@ logger = logging.getLogger(__name__)
 MAX_ATTEMPTS = 3
 STALE_AFTER = timedelta(seconds=15)
 REPUBLISH_AFTER = timedelta(seconds=15)
-# How many jobs of each queue run at once beside `up`, where one worker serves them all.
-EMBEDDED_SLOTS = {"short": 2, "training": 1}
 
 
 def enqueue(kind: Kind, title: str, **fields: Any) -> Job:
-    """Queue a job. `fields` are the row's: `arguments`, `campaign`, `release` and `by`."""
-    job = Job.objects.create(kind=kind.name, queue=kind.queue, title=title, **fields)
-    if settings.REDIS_URL:
-        transaction.on_commit(partial(_publish, job))
-    return job
+    """Queue a job. `fields` are the row's: `arguments`, `campaign`, `release` and `by`.
+
+    Only the sweep talks to the broker, so no request waits for Redis, or fails without it.
+    """
+    return Job.objects.create(kind=kind.name, queue=kind.queue, title=title, **fields)
 
 
 def cancel(job: Job) -> None:
@@ -38,7 +33,10 @@ def cancel(job: Job) -> None:
 
 
 def sweep() -> None:
-    """Take back the jobs whose worker has gone quiet, and publish those that wait."""
+    """Take back the jobs whose worker has gone quiet, and publish those whose turn it is.
+
+    Holding the rest back keeps a worker's threads free for lease expiry and crowd polling.
+    """
     now = timezone.now()
     stale = Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=now - STALE_AFTER)
     if stale.exists():
@@ -46,15 +44,12 @@ def sweep() -> None:
         stale.filter(attempts__gte=MAX_ATTEMPTS).update(state=Job.State.FAILED, error=error, finished_at=now)
         stale.update(state=Job.State.WAITING, published_at=None)
 
-    waiting = Job.objects.filter(state=Job.State.WAITING).order_by("pk")
-    if settings.REDIS_URL:
-        due = list(waiting.filter(Q(published_at=None) | Q(published_at__lt=now - REPUBLISH_AFTER)))
-    else:
-        running = list(Job.objects.filter(state=Job.State.RUNNING).values_list("queue", flat=True))
-        free = {queue: max(0, slots - running.count(queue)) for queue, slots in EMBEDDED_SLOTS.items()}
-        due = [job for queue, slots in free.items() for job in waiting.filter(queue=queue)[:slots]]
-    for job in due:
-        _publish(job)
+    for queue, slots in settings.JOB_SLOTS.items():
+        jobs = Job.objects.filter(queue=queue)
+        free = max(0, slots - jobs.filter(state=Job.State.RUNNING).count())
+        for job in jobs.filter(state=Job.State.WAITING).order_by("pk")[:free]:
+            if job.published_at is None or job.published_at < now - REPUBLISH_AFTER:
+                _publish(job)
 
 
 def _publish(job: Job) -> None:

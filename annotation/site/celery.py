@@ -1,11 +1,13 @@
 """The Celery app. Without Redis its transport is the worker's own memory, which the sweep feeds."""
 
 from celery import Celery
+from celery.signals import setup_logging
 from django.conf import settings
 
 SHORT, TRAINING = "short", "training"
 # Lease expiry, crowd polling and the sweep. Apart from jobs, so that no amount of those delays them.
 PERIODIC = "periodic"
+QUEUES = (PERIODIC, SHORT, TRAINING)
 
 app = Celery("truelabel")
 app.conf.update(
@@ -17,10 +19,14 @@ app.conf.update(
     task_ignore_result=True,
     task_publish_retry=False,
     worker_enable_remote_control=False,
-    worker_hijack_root_logger=False,
     worker_prefetch_multiplier=1 if settings.REDIS_URL else 0,
 )
 app.autodiscover_tasks()
+
+
+@setup_logging.connect
+def _keep_djangos_logging(**arguments: object) -> None:
+    """Celery sets logging up its own way unless this signal has a receiver."""
 
 
 def every(seconds: float, task_name: str) -> None:

@@ -1,3 +1,4 @@
+import socket
 from typing import Any
 
 from django.core.handlers.wsgi import WSGIHandler
@@ -5,12 +6,24 @@ from django.db import connections
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
+from labeling.errors import Refusal
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except (OSError, OverflowError) as error:
+        raise Refusal(f"Cannot listen on {host} port {port}: {error}. Choose another with --port.") from None
+
 
 class Server(BaseApplication):
     """Gunicorn, in this process. The site is loaded before the fork, so that its workers share the memory."""
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, listener: socket.socket, **options: Any) -> None:
         self.options = {
+            "bind": f"fd://{listener.detach()}",
             "worker_class": "gthread",
             "workers": 2,
             "threads": 4,

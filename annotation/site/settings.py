@@ -13,6 +13,10 @@ from annotation.site.home import data_folder, secret_key
 HOME = data_folder()
 SECRET_KEY = os.environ.get("TRUELABEL_SECRET_KEY") or secret_key(HOME)
 REDIS_URL = os.environ.get("REDIS_URL", "")
+JOB_SLOTS = {
+    "short": int(os.environ.get("TRUELABEL_SHORT_JOBS") or 2),
+    "training": int(os.environ.get("TRUELABEL_TRAINING_JOBS") or 1),
+}
 PUBLIC_URL = os.environ.get("TRUELABEL_URL", "").rstrip("/")
 JSON_LOGS = os.environ.get("TRUELABEL_LOG_FORMAT") == "json"
 PROLIFIC_TOKEN = os.environ.get("TRUELABEL_PROLIFIC_TOKEN", "")

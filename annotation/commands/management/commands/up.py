@@ -1,4 +1,3 @@
-import socket
 from argparse import ArgumentParser
 from typing import Any
 
@@ -11,8 +10,7 @@ from annotation.accounts.users import grant
 from annotation.commands.base import ProductCommand
 from annotation.demo.seeding import seed_demo
 from annotation.site.processes import start_command
-from annotation.site.server import Server
-from labeling.errors import Refusal
+from annotation.site.server import Server, listen
 
 
 class Command(ProductCommand):
@@ -24,7 +22,7 @@ class Command(ProductCommand):
         parser.add_argument("--port", type=int, default=8000)
 
     def handle(self, *, demo: bool, host: str, port: int, **options: Any) -> None:
-        listener = _listen(host, port)
+        listener = listen(host, port)
         if demo:
             seed_demo()
         everywhere = host in ("0.0.0.0", "::")
@@ -38,20 +36,13 @@ class Command(ProductCommand):
             self.stdout.write(f"Sign in as admin (the link works once): {link}")
             self.stdout.flush()
 
-        worker = start_command("worker", "--child")
+        worker = start_command("worker", "--beside-up")
 
         def stop_worker(arbiter: object) -> None:
             worker.kill()
             worker.wait()
 
-        Server(bind=f"fd://{listener.detach()}", when_ready=announce, on_exit=stop_worker).run()
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, OverflowError) as error:
-        raise Refusal(f"Cannot listen on {host} port {port}: {error}. Choose another with --port.") from None
+        Server(listener, when_ready=announce, on_exit=stop_worker).run()
 
 
 def _admin() -> User:

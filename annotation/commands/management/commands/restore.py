@@ -1,0 +1,18 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation.backups.archive import restore
+from annotation.commands.base import ProductCommand
+
+
+class Command(ProductCommand):
+    help = "Fill an empty database, SQLite or PostgreSQL, from a backup."
+    migrates = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *, file: Path, **options: Any) -> None:
+        self.report({"checksum": restore(file)}, options["json"])

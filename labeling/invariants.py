@@ -1,0 +1,77 @@
+"""What must be true of any database, whatever has crashed."""
+
+from collections.abc import Iterator
+
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce, Substr
+
+from labeling.chunks import chunks
+from labeling.decisions import discrepancies
+from labeling.errors import Refusal
+from labeling.models import Campaign, Decision, Exclusion, Item, Lease, Marker, Release, Vote
+from labeling.releases.store import read_entries
+from labeling.rule import State
+from labeling.snapshots import snapshot
+
+
+def violations() -> Iterator[str]:
+    """A sentence for each thing that is wrong. Safe while a study runs."""
+    with snapshot():
+        for campaign in Campaign.objects.all():
+            for problem in _of_campaign(campaign):
+                yield f"Campaign {campaign.slug}: {problem}"
+    for release in Release.objects.all():
+        try:
+            read_entries(release)
+        except Refusal as refusal:
+            yield str(refusal)
+
+
+def _of_campaign(campaign: Campaign) -> Iterator[str]:
+    items, votes = Item.objects.of(campaign), Vote.objects.filter(item__campaign=campaign)
+    for chunk in chunks(items.select_related("ruling").iterator()):
+        for item, wrong in discrepancies(campaign, chunk):
+            fields = ", ".join(f"{name} is {stored} and not {right}" for name, (stored, right) in wrong.items())
+            yield f"item {item} differs from a replay of its votes: {fields}."
+
+    twice = votes.filter(withdrawal=None).values("item", "annotator").annotate(n=Count("pk")).filter(n__gt=1)
+    own_vote = votes.filter(item=OuterRef("item"), annotator=OuterRef("annotator"))
+    lost = Lease.objects.filter(~Exists(own_vote), annotator__campaign=campaign, state=Lease.State.VOTED)
+    latest = Decision.objects.filter(item=OuterRef("pk")).order_by("-pk")[:1]
+    undocumented = items.alias(
+        decided_state=Coalesce(latest.values("state"), Value(State.OPEN.value)),
+        decided_label=Coalesce(latest.values("label"), Value("")),
+    ).exclude(decided_state=F("state"), decided_label=F("label"))
+    astray = Marker.objects.filter(vote__item__campaign=campaign, start__isnull=False).exclude(
+        text=Substr("vote__item__text", F("start") + 1, F("end") - F("start"))
+    )
+    for keys, problem in [
+        (twice.values_list("item__key", flat=True), "has two votes by one annotator"),
+        (lost.values_list("item__key", flat=True), "has an answered lease whose vote is missing"),
+        (undocumented.values_list("key", flat=True), "differs from its latest decision"),
+        (astray.values_list("vote__item__key", flat=True), "has a marker that is not at its offsets"),
+        (_over_collected(campaign).values_list("key", flat=True), "was given more votes than the rule asked for"),
+    ]:
+        yield from (f"item {key} {problem}." for key in keys)
+
+    said = Subquery(Exclusion.objects.filter(annotator=OuterRef("pk")).order_by("-pk").values("excluded")[:1])
+    for annotator in campaign.annotators.exclude(excluded=Coalesce(said, False)):
+        yield f"annotator {annotator.pseudonym} differs from their latest exclusion."
+
+
+def _over_collected(campaign: Campaign) -> QuerySet[Item]:
+    """Items with a vote past the decision, where nothing but a place handed out twice can explain it.
+
+    Late answers, votes from elsewhere, undone or restored votes and new estimates all leave such votes rightly.
+    """
+    if campaign.policy != "paper" or campaign.estimates.exists():
+        return Item.objects.none()
+    votes = Vote.objects.filter(item=OuterRef("pk"))
+    unusual = (
+        Q(lease=None)
+        | Q(created_at__gt=F("lease__expires_at"))
+        | Q(withdrawal__isnull=False)
+        | Q(annotator__exclusions__isnull=False)
+    )
+    surplus = votes.filter(pk__gt=OuterRef("last_counted_vote"))
+    return Item.objects.of(campaign).filter(Exists(surplus), ~Exists(votes.filter(unusual)), rulings=None)
