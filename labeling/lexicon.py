@@ -43,8 +43,7 @@ def marked(campaign: Campaign, top: int | None = None) -> dict[str, list[Entry]]
         if phrase := " ".join(normalize("NFC", text).lower().split()):
             found[variety][phrase].setdefault(vote, tuple(mark))
 
-    texts = Item.objects.filter(pk__in=markers.order_by().values("vote__item")).values_list("pk", "key", "text")
-    sentences = {pk: (key, text) for pk, key, text in texts}
+    sentences = {pk: (key, text) for pk, key, text in Item.objects.of(campaign).values_list("pk", "key", "text")}
 
     def entry(phrase: str, marks: list[tuple]) -> Entry:
         places = {item: (start, end) for item, start, end, _ in reversed(marks)}

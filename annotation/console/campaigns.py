@@ -1,13 +1,17 @@
 from django import forms
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
+from django.views.decorators.http import require_POST
 
 from annotation.accounts.access import UserRequest, campaigns_for, releases_for, requires, role_of
 from annotation.accounts.models import Role
 from annotation.console.forms import refusals_on
-from labeling.campaigns import create_campaign
+from labeling.campaigns import create_campaign, set_state
+from labeling.models import Campaign
+from labeling.policies import POLICY_CHOICES
 from labeling.presets import PRESETS
 
 
@@ -40,6 +44,12 @@ class CampaignForm(forms.Form):
     )
     varieties = forms.CharField(required=False, help_text="Two or more, such as: FR-FR FR-CA")
     common = forms.CharField(required=False, label="Common label", help_text="For both or neither, such as: FR")
+    policy = forms.ChoiceField(
+        label="How votes become gold labels",
+        required=False,
+        choices=POLICY_CHOICES,
+        help_text="You can change it later.",
+    )
 
 
 @requires(Role.ADMIN)
@@ -51,8 +61,31 @@ def new_campaign(request: UserRequest) -> HttpResponse:
         if not varieties and (preset := PRESETS.get(data["preset"])):
             varieties, common = list(preset.names), common or preset.common
         with refusals_on(form):
-            return redirect("upload", create_campaign(data["slug"], varieties, common, title=data["title"]).slug)
+            policy = data["policy"] or "paper"
+            campaign = create_campaign(data["slug"], varieties, common, title=data["title"], policy=policy)
+            return redirect("upload", campaign.slug)
     return render(request, "site/form.html", {"form": form, "title": "New campaign", "action": "Make campaign"})
 
 
-urlpatterns = [path("", home, name="home"), path("new/campaign/", new_campaign, name="new-campaign")]
+_STATE_NEWS = {
+    Campaign.State.RUNNING: "The campaign is running.",
+    Campaign.State.PAUSED: "The campaign is paused. Annotators can answer the item that they hold, and get no more.",
+    Campaign.State.CLOSED: "The campaign is closed. You can still adjudicate and make releases.",
+}
+
+
+@requires(Role.ADMIN)
+@require_POST
+def change_state(request: UserRequest, campaign: Campaign, state: Campaign.State) -> HttpResponse:
+    set_state(campaign, state)
+    messages.success(request, _STATE_NEWS[state])
+    return redirect("dashboard", campaign.slug)
+
+
+urlpatterns = [
+    path("", home, name="home"),
+    path("new/campaign/", new_campaign, name="new-campaign"),
+    path("campaigns/<slug:slug>/pause/", change_state, {"state": Campaign.State.PAUSED}, "pause-campaign"),
+    path("campaigns/<slug:slug>/resume/", change_state, {"state": Campaign.State.RUNNING}, "resume-campaign"),
+    path("campaigns/<slug:slug>/close/", change_state, {"state": Campaign.State.CLOSED}, "close-campaign"),
+]

@@ -2,21 +2,43 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from annotation.accounts.access import UserRequest, requires
+from annotation.accounts.access import UserRequest, requires, role_of
 from annotation.accounts.models import Role
+from annotation.console import dashboard_charts as charts
+from annotation.console.charts import chart_file
+from labeling.adjudication import queue
+from labeling.agreement import agreement
 from labeling.models import Campaign
-from labeling.status import funnel, headline_alpha, shortage
+from labeling.pace import pace
+from labeling.provenance import heard_in_neutral, provenance
+from labeling.status import funnel, shortage
 
 
 @requires(Role.RESEARCHER)
 def dashboard(request: UserRequest, campaign: Campaign) -> HttpResponse:
-    counts = funnel(campaign)
+    counts, speed, agreed, origins = funnel(campaign), pace(campaign), agreement(campaign), provenance(campaign)
+    sections = {
+        "Agreement": [charts.alpha_chart(campaign, agreed), charts.alpha_over_time_chart(campaign, agreed)],
+        "Progress": [charts.funnel_chart(campaign, counts), charts.hours_chart(campaign, speed)],
+        "Origins": [
+            charts.provenance_chart(campaign, origins),
+            charts.natives_chart(campaign, heard_in_neutral(campaign)),
+        ],
+        "Labels and markers": [charts.labels_chart(campaign, counts), charts.spans_chart(campaign, agreed.spans)],
+    }
+    if wanted := request.GET.get("download"):
+        return chart_file(campaign, (chart for section in sections.values() for chart in section), wanted)
+    admin = role_of(request.user, campaign) == Role.ADMIN
     context = {
         "campaign": campaign,
+        "admin": admin,
         "funnel": counts,
-        "labels": [(label, counts.labels[label]) for label in campaign.language.labels],
-        "alpha": headline_alpha(campaign),
+        "pace": speed,
+        "alpha": agreed.alpha,
+        "provenance": origins,
+        "sections": sections,
         "shortage": shortage(campaign),
+        "waiting": queue(campaign).count() if admin else 0,
     }
     return render(request, "console/dashboard.html", context)
 

@@ -1,20 +1,46 @@
 import random
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from importlib.resources import files
 
 from django.db import transaction
+from django.utils import timezone
 
 from labeling import rule
 from labeling.annotators import enrol
 from labeling.campaigns import create_campaign
+from labeling.gate import record_background
 from labeling.importing.batches import add_items, new_batch
 from labeling.models import Campaign, Item
 from labeling.spans import parse_markers
 from labeling.voting import Ballot, record_votes
 
-_ACCURACIES = (0.95, 0.92, 0.9, 0.88, 0.85, 0.8, 0.45)
 _ONE_SHORT_EVERY = 6
+_HOURS = 14
+# How often a simulated annotator hears their own variety in a neutral sentence.
+_OWN_EAR = 0.25
+
+
+@dataclass(frozen=True)
+class _Person:
+    """A simulated annotator, who reads with probability `care`, and otherwise clicks at random."""
+
+    native: str
+    care: float
+    seconds: float
+
+
+_CROWD = [
+    _Person("EN-GB", 0.97, 11),
+    _Person("EN-US", 0.95, 9),
+    _Person("EN-GB", 0.93, 14),
+    _Person("EN-US", 0.92, 8),
+    _Person("EN-GB", 0.9, 10),
+    _Person("EN-US", 0.88, 12),
+    _Person("EN-US", 0.05, 1.5),
+]
 
 
 @transaction.atomic
@@ -23,49 +49,62 @@ def seed_demo() -> None:
     if Campaign.objects.filter(slug="demo").exists():
         return
     chance = random.Random(7)
-    campaign = create_campaign(
-        "demo",
-        ["EN-GB", "EN-US"],
-        "EN",
-        title="Demo: model-written sentences, simulated votes",
-        simulated=True,
-    )
-    crowd = {enrol(campaign, f"simulated-{n}", "simulated").pk: share for n, share in enumerate(_ACCURACIES, 1)}
-    lines = files(__package__).joinpath("sentences.txt").read_text("utf-8").splitlines()
-    sentences = [line.split(" ", 1) for line in lines if not line.startswith("#")]
+    title = "Demo: model-written sentences, simulated votes"
+    campaign = create_campaign("demo", ["EN-GB", "EN-US"], "EN", title=title, simulated=True, cents_per_vote=4)
+    crowd = {}
+    for number, person in enumerate(_CROWD, 1):
+        annotator = enrol(campaign, f"simulated-{number}", "simulated")
+        record_background(annotator, campaign.countries[person.native][0], person.native)
+        crowd[annotator.pk] = person
+
+    sentences, controls = _read("sentences.txt"), _read("controls.txt")
     items = [
-        Item(
-            key=f"demo-{number}",
-            text=re.sub(r"[][]", "", bracketed),
-            source=truth
-            if truth in campaign.varieties and chance.random() < 0.9
-            else chance.choice(campaign.varieties),
-        )
-        for number, (truth, bracketed) in enumerate(sentences, 1)
+        Item(key=f"demo-{number}", text=text, source=_source(campaign, truth, chance))
+        for number, (truth, text, _) in enumerate(sentences, 1)
+    ]
+    items += [
+        Item(key=f"control-{number}", text=text, answer=truth, open_places=0)
+        for number, (truth, text, _) in enumerate(controls, 1)
     ]
     with new_batch(campaign, "Model-written sentences") as batch:
         add_items(batch, items)
 
     ballots: list[Ballot] = []
-    for number, (item, (truth, bracketed)) in enumerate(zip(items, sentences, strict=True)):
-        cast = list(_simulate(campaign, item, truth, re.findall(r"\[(.*?)]", bracketed), crowd, chance))
-        ballots += cast if number % _ONE_SHORT_EVERY else cast[:-1]
-    record_votes(campaign, ballots)
+    for number, (item, (truth, _, words)) in enumerate(
+        chance.sample(list(zip(items, sentences + controls, strict=True)), len(items))
+    ):
+        cast = list(_simulate(campaign, item, truth, words, crowd, chance))
+        ballots += cast if item.answer or number % _ONE_SHORT_EVERY else cast[:-1]
+    now = timezone.now()
+    times = sorted(now - timedelta(hours=chance.triangular(0, _HOURS, 2)) for _ in ballots)
+    record_votes(campaign, [replace(ballot, cast_at=time) for ballot, time in zip(ballots, times, strict=True)])
+
+
+def _read(name: str) -> list[tuple[str, str, list[str]]]:
+    """Each sentence's label, text and telling words."""
+    lines = files(__package__).joinpath(name).read_text("utf-8").splitlines()
+    labelled = (line.split(" ", 1) for line in lines if not line.startswith("#"))
+    return [(label, re.sub(r"[][]", "", text), re.findall(r"\[(.*?)]", text)) for label, text in labelled]
+
+
+def _source(campaign: Campaign, truth: str, chance: random.Random) -> str:
+    return truth if truth in campaign.varieties and chance.random() < 0.8 else chance.choice(campaign.varieties)
 
 
 def _simulate(
-    campaign: Campaign,
-    item: Item,
-    truth: str,
-    words: list[str],
-    crowd: dict[int, float],
-    chance: random.Random,
+    campaign: Campaign, item: Item, truth: str, words: list[str], crowd: dict[int, _Person], chance: random.Random
 ) -> Iterator[Ballot]:
-    """Votes on one item, for as long as the rule asks for them."""
+    """Votes on one item, for as long as the rule asks for them. Everyone answers a control item."""
     labels: list[str] = []
-    for annotator in chance.sample(list(crowd), len(crowd)):
-        if rule.decide(labels, item.source).state != rule.State.OPEN:
+    for annotator, person in chance.sample(list(crowd.items()), len(crowd)):
+        if not item.answer and rule.decide(labels, item.source).state != rule.State.OPEN:
             return
-        labels.append(truth if chance.random() < crowd[annotator] else chance.choice(campaign.language.labels))
-        marked = [word for word in words if labels[-1] == truth and chance.random() < 0.8]
-        yield Ballot(item.pk, annotator, labels[-1], parse_markers(item.text, marked), round(chance.uniform(4, 16), 1))
+        if chance.random() > person.care:
+            label, marked = chance.choice(campaign.language.labels), []
+        elif truth == campaign.common:
+            label, marked = person.native if chance.random() < _OWN_EAR else truth, []
+        else:
+            label, marked = truth, [word for word in words if chance.random() < 0.8]
+        labels.append(label)
+        seconds = round(person.seconds * chance.lognormvariate(0, 0.3), 1)
+        yield Ballot(item.pk, annotator, label, parse_markers(item.text, marked), seconds)

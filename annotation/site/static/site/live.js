@@ -1,10 +1,26 @@
 // Keeps parts of a page fresh. An element with an id and data-live="SECONDS" is replaced by its twin
 // from a new copy of the page, until that twin comes without data-live.
 
-async function refresh() {
+// A slow page is asked for less often, so that watching a large study does not slow its annotators.
+const REST_PER_SECOND_OF_WORK = 10;
+
+function inUse(part) {
+  return part.querySelector(":focus-visible, :is(input, select, textarea):focus, details[open] form");
+}
+
+function replace(part, twin) {
+  const folds = part.querySelectorAll("details");
+  twin.querySelectorAll("details").forEach((fold, place) => (fold.open = folds[place]?.open ?? fold.open));
+  if (!twin.isEqualNode(part)) part.replaceWith(twin);
+}
+
+async function refresh(took = 0) {
   const parts = [...document.querySelectorAll("[data-live]")];
   if (!parts.length) return;
-  await new Promise((resolve) => setTimeout(resolve, 1000 * Math.min(...parts.map((part) => part.dataset.live))));
+  const asked = 1000 * Math.min(...parts.map((part) => part.dataset.live));
+  const rest = Math.min(Math.max(asked, took * REST_PER_SECOND_OF_WORK), 6 * asked);
+  await new Promise((resolve) => setTimeout(resolve, rest));
+  const began = performance.now();
   try {
     if (document.hidden) return;
     const response = await fetch(location.href);
@@ -12,13 +28,12 @@ async function refresh() {
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
     for (const part of parts) {
       const twin = fresh.getElementById(part.id);
-      const inUse = part.contains(document.activeElement) || part.querySelector("details[open]");
-      if (twin && !inUse && !twin.isEqualNode(part)) part.replaceWith(twin);
+      if (twin && !inUse(part)) replace(part, twin);
     }
   } catch {
     // The server is away. The next round tries again.
   } finally {
-    refresh();
+    refresh(performance.now() - began);
   }
 }
 

@@ -1,0 +1,86 @@
+from urllib.parse import urlencode
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from annotation.accounts.access import UserRequest, requires
+from annotation.accounts.models import Role
+from annotation.console.forms import refusals_on, report_errors
+from annotation.console.items import evidence
+from labeling.adjudication import KINDS, adjudicate, queue, rulings_in_force
+from labeling.models import Campaign, Item, Ruling
+
+_RECENT = 5
+
+
+class PlaceForm(forms.Form):
+    """A place in the queue: the first item of that kind whose id is `at` or more."""
+
+    kind = forms.ChoiceField(required=False, choices=[(kind, kind) for kind in KINDS])
+    at = forms.IntegerField(required=False, min_value=0, max_value=2**63 - 1)
+
+
+class RulingForm(forms.Form):
+    ruling = forms.RegexField(r"^(label:.+|discard|dismiss)\Z", error_messages={"required": "Choose a ruling."})
+    reason = forms.CharField(required=False)
+
+
+@requires(Role.ADMIN)
+def adjudication(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    place = PlaceForm(request.GET)
+    kind, at = (place.cleaned_data["kind"], place.cleaned_data["at"] or 0) if place.is_valid() else ("", 0)
+    waiting = queue(campaign, kind)
+    recent = rulings_in_force().filter(item__campaign=campaign, by=request.user).select_related("item")
+    context = {
+        "campaign": campaign,
+        "kind": kind,
+        "kinds": [(name, queue(campaign, name).count()) for name in ("", *KINDS)],
+        "recent": recent.order_by("-pk")[:_RECENT],
+    }
+    if item := waiting.filter(pk__gte=at).first() or waiting.first():
+        context |= evidence(item, named=True) | {
+            "previous": waiting.filter(pk__lt=item.pk).last(),
+            "next": waiting.filter(pk__gt=item.pk).first(),
+        }
+    return render(request, "console/adjudication.html", context)
+
+
+@requires(Role.ADMIN)
+@require_POST
+def rule(request: UserRequest, campaign: Campaign, pk: int) -> HttpResponse:
+    item, form = get_object_or_404(Item.objects.of(campaign), pk=pk), RulingForm(request.POST)
+    if form.is_valid():
+        action, _, label = form.cleaned_data["ruling"].partition(":")
+        with refusals_on(form):
+            adjudicate(item, Ruling.Action(action), label=label, by=request.user, reason=form.cleaned_data["reason"])
+    report_errors(request, form)
+    return _back(request, campaign, item)
+
+
+@requires(Role.ADMIN)
+@require_POST
+def undo_ruling(request: UserRequest, campaign: Campaign, pk: int) -> HttpResponse:
+    item = get_object_or_404(Item.objects.of(campaign), pk=pk)
+    if rulings_in_force().filter(item=item).exists():
+        adjudicate(item, Ruling.Action.UNDO, by=request.user)
+        messages.success(request, f"The ruling on item {item.key} is undone.")
+    return _back(request, campaign, item)
+
+
+def _back(request: UserRequest, campaign: Campaign, item: Item) -> HttpResponse:
+    """To the page that the form was on. In the queue, that shows the item if it waits, and otherwise the next."""
+    if "kind" not in request.POST:
+        return redirect("item", campaign.slug, item.pk)
+    place = urlencode({"kind": request.POST["kind"], "at": item.pk})
+    return redirect(f"{reverse('adjudication', args=[campaign.slug])}?{place}")
+
+
+urlpatterns = [
+    path("campaigns/<slug:slug>/adjudication/", adjudication, name="adjudication"),
+    path("campaigns/<slug:slug>/items/<int:pk>/adjudicate/", rule, name="adjudicate"),
+    path("campaigns/<slug:slug>/items/<int:pk>/undo-ruling/", undo_ruling, name="undo-ruling"),
+]

@@ -1,0 +1,148 @@
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import F
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from annotation.accounts.access import UserRequest, requires, role_of
+from annotation.accounts.models import Role
+from annotation.console.charts import Cell, Chart, chart_file, matrix_chart
+from annotation.console.drawing import Datum, bars
+from annotation.console.forms import report_errors
+from annotation.jobs.queue import enqueue
+from annotation.jobs.work.exclusions import exclude_or_restore
+from labeling.annotators import set_excluded
+from labeling.models import Annotator, Campaign
+from labeling.scorecards import Scorecard, confusion, scorecards
+
+_PAGE = 100
+_CHARTED = 8
+_MISSES_SHOWN = 20
+# Deciding more items again than this takes longer than a page should.
+_MOST_VOTES_IN_A_REQUEST = 1000
+
+# Each order puts first those who most need a look. A figure that is undefined comes last.
+_ORDERS: dict[str, Callable[[Scorecard], Any]] = {
+    "agreement": lambda card: (card.excluded, not card.doubtful, not card.compared, card.agreement.value),
+    "controls": lambda card: (not card.controls, card.control_accuracy.value),
+    "time": lambda card: (card.median_seconds.value is None, card.median_seconds.value),
+    "votes": lambda card: -card.votes,
+    "name": lambda card: card.name.casefold(),
+}
+
+
+class ExclusionForm(forms.Form):
+    reason = forms.CharField(required=False)
+
+
+@requires(Role.RESEARCHER)
+def annotators(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    admin = role_of(request.user, campaign) == Role.ADMIN
+    cards = sorted(scorecards(campaign, named=admin), key=_ORDERS["agreement"])
+    chart = _agreement_chart(campaign, cards)
+    if wanted := request.GET.get("download"):
+        return chart_file(campaign, [chart], wanted)
+    order = request.GET["order"] if request.GET.get("order") in _ORDERS else "agreement"
+    context = {
+        "campaign": campaign,
+        "admin": admin,
+        "chart": chart,
+        "order": order,
+        "doubtful": sum(card.doubtful and not card.excluded for card in cards),
+        "page": Paginator(sorted(cards, key=_ORDERS[order]), _PAGE).get_page(request.GET.get("page")),
+    }
+    return render(request, "console/annotators/list.html", context)
+
+
+def _agreement_chart(campaign: Campaign, cards: Sequence[Scorecard]) -> Chart:
+    data = [
+        Datum(
+            card.name,
+            card.agreement.value,
+            f"{card.agreement.value:.0%} on {card.compared:,} items",
+            reverse("annotator", args=[campaign.slug, card.id]),
+            "bad" if card.doubtful else "accent",
+        )
+        for card in [card for card in cards if card.compared and not card.excluded][:_CHARTED]
+    ]
+    header = ["Annotator", "Native variety", "Country", "State", "Votes", "Median seconds", "Control items"]
+    header += ["Control accuracy", "Items shared", "Agreement"]
+    rows = [
+        [
+            *map(Cell, (card.name, card.native_variety, card.country, "excluded" if card.excluded else card.state)),
+            *map(Cell, (card.votes, card.median_seconds.value, card.controls, card.control_accuracy.value)),
+            *map(Cell, (card.compared, card.agreement.value)),
+        ]
+        for card in cards
+    ]
+    note = f"Clicking at random gives about {1 / len(campaign.language.labels):.0%}."
+    picture = bars(data, 1) if data else None
+    return Chart(
+        "annotators", "Who agrees least with the others", note, picture, header, rows, "no item has two votes yet"
+    )
+
+
+@requires(Role.RESEARCHER)
+def annotator(request: UserRequest, campaign: Campaign, pk: int) -> HttpResponse:
+    annotator = get_object_or_404(campaign.annotators, pk=pk)
+    chart = _confusion_chart(campaign, annotator)
+    if wanted := request.GET.get("download"):
+        return chart_file(campaign, [chart], wanted)
+    admin = role_of(request.user, campaign) == Role.ADMIN
+    misses = annotator.votes.filter(withdrawal=None, item__answer__gt="").exclude(label=F("item__answer"))
+    context = {
+        "campaign": campaign,
+        "admin": admin,
+        "card": next(card for card in scorecards(campaign, named=admin) if card.id == pk),
+        "chart": chart,
+        "misses": misses.select_related("item").order_by("-pk")[:_MISSES_SHOWN],
+        "exclusions": annotator.exclusions.select_related("by").order_by("-pk"),
+    }
+    return render(request, "console/annotators/annotator.html", context)
+
+
+def _confusion_chart(campaign: Campaign, annotator: Annotator) -> Chart:
+    return matrix_chart(
+        campaign,
+        confusion(annotator),
+        ("label", "voted"),
+        {"annotator": annotator.pseudonym},
+        name=f"confusion-{annotator.pseudonym}",
+        title="Their votes against the gold labels",
+        note="A counted vote helps to make the gold label, so this flatters everyone a little.",
+        corner="Gold",
+        unit="vote",
+        undefined="they have voted on no gold item yet",
+    )
+
+
+@requires(Role.ADMIN)
+@require_POST
+def exclude(request: UserRequest, campaign: Campaign, pk: int, excluded: bool) -> HttpResponse:
+    annotator, form = get_object_or_404(campaign.annotators, pk=pk), ExclusionForm(request.POST)
+    if not form.is_valid():
+        report_errors(request, form)
+    elif annotator.votes.count() > _MOST_VOTES_IN_A_REQUEST:
+        title = f"{'Exclude' if excluded else 'Restore'} {annotator.pseudonym}"
+        arguments = {"annotator": pk, "excluded": excluded, **form.cleaned_data}
+        job = enqueue(exclude_or_restore, title, campaign=campaign, by=request.user, arguments=arguments)
+        return redirect("job", job.pk)
+    else:
+        set_excluded(annotator, excluded, by=request.user, **form.cleaned_data)
+        counts = "no longer count" if excluded else "count again"
+        messages.success(request, f"Their votes {counts}, and their items have been decided afresh.")
+    return redirect("annotator", campaign.slug, pk)
+
+
+urlpatterns = [
+    path("campaigns/<slug:slug>/annotators/", annotators, name="annotators"),
+    path("campaigns/<slug:slug>/annotators/<int:pk>/", annotator, name="annotator"),
+    path("campaigns/<slug:slug>/annotators/<int:pk>/exclude/", exclude, {"excluded": True}, "exclude-annotator"),
+    path("campaigns/<slug:slug>/annotators/<int:pk>/restore/", exclude, {"excluded": False}, "restore-annotator"),
+]

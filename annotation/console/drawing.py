@@ -1,0 +1,208 @@
+"""Charts as SVG.
+
+Across, positions are percentages and text keeps its size, so one drawing suits a phone and a wide screen.
+Colours are the tokens of site.css, so it also suits the light and the dark.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from math import floor
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from django.utils.safestring import SafeString, mark_safe
+
+from labeling.statistics.figures import Figure
+
+_ROW = 42
+_PLOT = 170
+_GUTTER = 10
+_FILE_WIDTH = 640
+
+
+@dataclass(frozen=True)
+class Datum:
+    """One bar, column or dot. `text` is the figure as it is printed, and `colour` a token's name."""
+
+    name: str
+    value: float | None
+    text: str = ""
+    url: str = ""
+    colour: str = "accent"
+    low: float | None = None
+    high: float | None = None
+
+
+class Drawing:
+    def __init__(self, height: int) -> None:
+        self.height = height
+        self.root = Element("svg", width="100%", height=str(height), overflow="visible")
+        self.root.set("font-size", "14")
+
+    def add(self, tag: str, text: str = "", within: Element | None = None, **attributes: object) -> Element:
+        element = SubElement(self.root if within is None else within, tag)
+        element.text = "".join(filter(str.isprintable, text))
+        for name, value in attributes.items():
+            if name in ("fill", "stroke"):
+                value = f"var(--{value})"
+            elif name in ("x", "x1", "x2", "cx", "width"):
+                value = f"{value:.2f}%"
+            element.set(name.replace("_", "-"), f"{value:.1f}" if isinstance(value, float) else str(value))
+        return element
+
+    def group(self, datum: Datum) -> Element:
+        """Holds a datum's shapes, names them on hover, and leads to its items."""
+        group = self.add("a", href=datum.url) if datum.url else self.add("g")
+        self.add("title", f"{datum.name}: {datum.text}", group)
+        return group
+
+    def caption(self, top: int, name: str, text: str, within: Element | None = None) -> None:
+        self.add("text", name if len(name) < 28 else f"{name[:26]}…", within, x=0, y=top + 14, fill="ink")
+        self.add("text", text, within, x=100, y=top + 14, fill="muted", text_anchor="end")
+
+    def scale(self, values: Sequence[float], labels: Sequence[str]) -> None:
+        """Grid lines at even heights from the foot of the plot to its top."""
+        for value, label in zip(values, labels, strict=True):
+            y = _height(value, values[0], values[-1])
+            self.add("line", x1=_GUTTER, x2=100, y1=y, y2=y, stroke="line")
+            self.add("text", label, x=0, y=y + 4, fill="muted", font_size=12)
+
+    def ends(self, first: str, last: str) -> None:
+        self.add("text", first, x=_GUTTER, y=_PLOT + 20, fill="muted", font_size=12)
+        self.add("text", last, x=100, y=_PLOT + 20, fill="muted", font_size=12, text_anchor="end")
+
+    def legend(self, top: int, keys: Sequence[tuple[str, str]]) -> None:
+        for place, (name, colour) in enumerate(keys):
+            x, y = place % 3 * 33, top + place // 3 * 22
+            self.add("circle", cx=x, cy=y + 9, r=5, fill=colour, transform="translate(5)")
+            self.add("text", name, x=x, dx=16, y=y + 14, fill="ink", font_size=13)
+
+    def inline(self) -> SafeString:
+        return mark_safe(tostring(self.root, "unicode"))
+
+    def as_file(self, title: str) -> str:
+        """With a title, fixed light colours and no links, as drawing programs and papers need it."""
+        page = Element("svg", xmlns="http://www.w3.org/2000/svg", width=str(_FILE_WIDTH), height=str(self.height + 70))
+        page.set("font-family", "sans-serif")
+        self.add("rect", within=page, width=100, height="100%", fill="surface")
+        self.add("text", title, page, x=4, y=32, fill="ink", font_size=17, font_weight="bold")
+        body = SubElement(page, "svg", self.root.attrib | {"x": "4%", "y": "52", "width": "92%"})
+        body.extend(self.root)
+        for link in list(page.iter("a")):
+            link.tag, link.attrib = "g", {}
+        return re.sub(r'="var\(--([\w-]+)\)"', lambda token: f'="{_light()[token[1]]}"', tostring(page, "unicode"))
+
+
+@cache
+def _light() -> dict[str, str]:
+    stylesheet = files("annotation.site").joinpath("static/site/site.css").read_text("utf-8")
+    return dict(re.findall(r"--([\w-]+): light-dark\((#\w+)", stylesheet))
+
+
+def _height(value: float, lowest: float, highest: float) -> float:
+    return _PLOT - (_PLOT - 8) * (value - lowest) / (highest - lowest)
+
+
+def _alpha_ticks(figures: Sequence[Datum | Figure]) -> list[float]:
+    """Quarters up to 1: from 0, or from lower if a figure reaches there."""
+    lowest = min([0, *(bound for figure in figures for bound in (figure.value, figure.low) if bound is not None)])
+    return [quarter / 4 for quarter in range(floor(lowest * 4), 5)]
+
+
+def bars(data: Sequence[Datum], whole: float) -> Drawing:
+    drawing = Drawing(_ROW * len(data) - 8)
+    for place, datum in enumerate(data):
+        top, group = place * _ROW, drawing.group(datum)
+        drawing.caption(top, datum.name, datum.text, group)
+        for width, colour in ((100, "track"), (100 * (datum.value or 0) / (whole or 1), datum.colour)):
+            drawing.add("rect", within=group, x=0, y=top + 21, width=width, height=11, rx=3, fill=colour)
+    return drawing
+
+
+def stacks(rows: Sequence[tuple[str, str, Sequence[Datum]]], keys: Sequence[tuple[str, str]]) -> Drawing:
+    """Each row, a name with a note and its parts, as one bar of shares."""
+    step = _ROW + 14
+    drawing = Drawing(step * len(rows) + 22 * -(-len(keys) // 3))
+    for place, (name, note, parts) in enumerate(rows):
+        top, left, whole = place * step, 0.0, sum(part.value or 0 for part in parts)
+        drawing.caption(top, name, note)
+        drawing.add("rect", x=0, y=top + 21, width=100, height=24, fill="track")
+        for part in parts:
+            if part.value:
+                width, group = 100 * part.value / whole, drawing.group(part)
+                drawing.add("rect", "", group, x=left, y=top + 21, width=width, height=24, fill=part.colour)
+                drawing.add("line", "", group, x1=left, x2=left, y1=top + 21, y2=top + 45, stroke="surface")
+                if width >= 11:
+                    words = f"{part.name} {width:.0f}%" if width >= 4 * len(part.name) + 12 else f"{width:.0f}%"
+                    drawing.add("text", words, group, x=left, dx=5, y=top + 38, fill="surface", font_size=13)
+                left += width
+    drawing.legend(step * len(rows), keys)
+    return drawing
+
+
+def columns(data: Sequence[Datum]) -> Drawing:
+    drawing = Drawing(_PLOT + 26)
+    most = max(int(datum.value or 0) for datum in data)
+    unit = 2 * 10 ** max(0, len(str(most)) - 2)
+    top = max(1, -(-most // unit)) * unit
+    drawing.scale([0, top / 2, top], ["0", f"{top // 2:,}", f"{top:,}"])
+    step = (100 - _GUTTER) / len(data)
+    for place, datum in enumerate(data):
+        if datum.value:
+            y = min(_PLOT - 2.0, _height(datum.value, 0, top))
+            box = {"x": _GUTTER + step * (place + 0.1), "y": y, "width": step * 0.8, "height": _PLOT - y}
+            drawing.add("rect", "", drawing.group(datum), fill=datum.colour, **box)
+    drawing.ends(data[0].name, data[-1].name)
+    return drawing
+
+
+def intervals(data: Sequence[Datum]) -> Drawing:
+    """Figures that are 1 at best, each a dot on its interval."""
+    drawing, ticks = Drawing(_ROW * len(data) + 12), _alpha_ticks(data)
+
+    def across(value: float) -> float:
+        return 2 + 96 * (value - ticks[0]) / (1 - ticks[0])
+
+    for place, datum in enumerate(data):
+        top, group = place * _ROW, drawing.group(datum)
+        drawing.caption(top, datum.name, datum.text, group)
+        y = top + 27
+        drawing.add("line", "", group, x1=2, x2=98, y1=y, y2=y, stroke="line")
+        for tick in ticks:
+            drawing.add("line", "", group, x1=across(tick), x2=across(tick), y1=y - 3, y2=y + 3, stroke="line")
+        if datum.low is not None and datum.high is not None:
+            reach = {"x1": across(datum.low), "x2": across(datum.high), "y1": y, "y2": y}
+            drawing.add("line", "", group, stroke=datum.colour, stroke_width=5, opacity="0.5", **reach)
+        if datum.value is not None:
+            drawing.add("circle", "", group, cx=across(datum.value), cy=y, r=5, fill=datum.colour)
+    for tick in ticks:
+        y = drawing.height - 2
+        drawing.add("text", f"{tick:g}", x=across(tick), y=y, fill="muted", font_size=12, text_anchor="middle")
+    return drawing
+
+
+def trend(data: Sequence[Datum], line: Sequence[Figure], names: tuple[str, str]) -> Drawing:
+    """Dots on their intervals from left to right, over a line with a point for each."""
+    drawing, ticks = Drawing(_PLOT + 52), _alpha_ticks([*data, *line])
+    drawing.scale(ticks, [f"{tick:g}" for tick in ticks])
+    step, before = (100 - _GUTTER) / len(data), None
+    for place, (datum, figure) in enumerate(zip(data, line, strict=True)):
+        x = _GUTTER + step * (place + 0.5)
+        if figure.value is not None:
+            y = _height(figure.value, ticks[0], 1)
+            x1, y1 = before or (x - step / 2, y)
+            drawing.add("line", x1=x1, y1=y1, x2=x, y2=y, stroke="warn", stroke_width=2, stroke_linecap="round")
+            before = x, y
+        if datum.value is not None:
+            group = drawing.group(datum)
+            if datum.low is not None and datum.high is not None:
+                low, high = (_height(bound, ticks[0], 1) for bound in (datum.low, datum.high))
+                drawing.add(
+                    "line", "", group, x1=x, x2=x, y1=low, y2=high, stroke="accent", stroke_width=5, opacity="0.4"
+                )
+            drawing.add("circle", "", group, cx=x, cy=_height(datum.value, ticks[0], 1), r=5, fill="accent")
+    drawing.ends(data[0].name, data[-1].name)
+    drawing.legend(_PLOT + 30, [(names[0], "accent"), (names[1], "warn")])
+    return drawing

@@ -1,0 +1,145 @@
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.core.paginator import Paginator
+from django.db.models import Prefetch
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import path
+
+from annotation.accounts.access import UserRequest, requires, role_of
+from annotation.accounts.models import Role
+from labeling.adjudication import rulings_in_force
+from labeling.explanations import explain
+from labeling.models import Campaign, Item, Marker, Vote
+from labeling.rule import Reason
+from labeling.search import find_items
+
+_PAGE = 50
+_LARGEST_ID = 2**63 - 1
+_STAGES = {
+    "open": "Open",
+    "waiting": "Open, in round one",
+    "escalated": "Open, escalated",
+    "gold": "Gold",
+    "round-one": "Gold in round one",
+    "round-two": "Gold in round two",
+    "adjudicated": "Gold by adjudication",
+    "unresolved": "Unresolved",
+}
+_FLAGS = {
+    "disagreed": "Votes that differ",
+    "against-source": "A wrong source",
+    "no-telling": "No telling the source",
+    "marked": "Markers",
+    "reported": "A report",
+}
+
+
+def _choice(label: str, choices: dict[str, str] | None = None) -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, required=False, choices={"": "Any", **(choices or {})})
+
+
+class SearchForm(forms.Form):
+    """The hidden fields are set by the links on figures."""
+
+    q = forms.CharField(label="Words or id", required=False, max_length=200, widget=forms.SearchInput)
+    stage = _choice("Stage", _STAGES)
+    reason = _choice("Reason", {reason.value: reason.replace("-", " ").capitalize() for reason in Reason})
+    label = _choice("Gold label")
+    source = _choice("Source")
+    voted = _choice("A vote for")
+    flag = _choice("With", _FLAGS)
+    annotator = forms.CharField(label="A vote by", required=False, widget=forms.HiddenInput)
+    native = forms.CharField(label="A vote by a speaker of", required=False, widget=forms.HiddenInput)
+    marker = forms.CharField(label="Marked", required=False, widget=forms.HiddenInput)
+    since = forms.DateTimeField(label="A vote since", required=False, widget=forms.HiddenInput)
+    before = forms.DateTimeField(label="Before", required=False, widget=forms.HiddenInput)
+    first_vote = forms.IntegerField(
+        label="From vote", required=False, min_value=0, max_value=_LARGEST_ID, widget=forms.HiddenInput
+    )
+    last_vote = forms.IntegerField(
+        label="To vote", required=False, min_value=0, max_value=_LARGEST_ID, widget=forms.HiddenInput
+    )
+
+    def __init__(self, campaign: Campaign, *args: Any) -> None:
+        super().__init__(*args, label_suffix="")
+        labels = campaign.language.labels
+        for name, choices in (("label", labels), ("voted", labels), ("source", campaign.varieties)):
+            self.fields[name] = _choice(str(self.fields[name].label), {label: label for label in choices})
+
+    def narrowings(self) -> list[tuple[str, object, str]]:
+        """Each hidden condition in force: its name, its value, and the query without it."""
+        found = []
+        for field in self.hidden_fields():
+            if value := self.cleaned_data.get(field.name):
+                rest = self.data.copy()  # type: ignore[attr-defined]
+                del rest[field.name]
+                found.append((field.label, value, rest.urlencode()))
+        return found
+
+
+@requires(Role.RESEARCHER)
+def items(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    form = SearchForm(campaign, request.GET)
+    found = find_items(campaign, **form.cleaned_data) if form.is_valid() else Item.objects.none()
+    standing = Prefetch("votes", Vote.objects.standing(), to_attr="standing")
+    page = Paginator(found.prefetch_related(standing), _PAGE).get_page(request.GET.get("page"))
+    return render(request, "console/items/list.html", {"campaign": campaign, "form": form, "page": page})
+
+
+@dataclass(frozen=True)
+class _Shown:
+    """A vote on an item's page. `uncounted` says why it does not count."""
+
+    vote: Vote
+    who: str
+    markers: list[Marker]
+    uncounted: str
+
+
+def evidence(item: Item, *, named: bool) -> dict[str, Any]:
+    """The context of an item's sentence, votes and ruling form: all that bears on an item's label."""
+    votes = []
+    for vote in item.votes.select_related("annotator", "withdrawal").prefetch_related("markers").order_by("pk"):
+        who = vote.annotator.name if named else vote.annotator.pseudonym
+        votes.append(_Shown(vote, who, list(vote.markers.all()), _uncounted(item, vote)))
+    decisions = item.decisions.select_related("estimates").defer("estimates__parameters").order_by("-pk")
+    history = [(decision, explain(decision)) for decision in decisions]
+    up_to_date = history and history[0][0].reason == item.reason and len(history[0][0].votes) == item.counted_votes
+    return {
+        "item": item,
+        "votes": votes,
+        "markers": [marker for shown in votes if not shown.uncounted for marker in shown.markers],
+        "why": history[0][1] if up_to_date else explain(item),
+        "decisions": history,
+        "reports": list(item.reports.select_related("annotator").order_by("pk")),
+        "admin": named,
+    }
+
+
+def _uncounted(item: Item, vote: Vote) -> str:
+    if hasattr(vote, "withdrawal"):
+        return vote.withdrawal.reason
+    if vote.annotator.excluded:
+        return "excluded"
+    return "after the decision" if vote.pk > item.last_counted_vote else ""
+
+
+@requires(Role.RESEARCHER)
+def item(request: UserRequest, campaign: Campaign, pk: int) -> HttpResponse:
+    item = get_object_or_404(Item.objects.of(campaign), pk=pk)
+    context = evidence(item, named=role_of(request.user, campaign) == Role.ADMIN) | {
+        "campaign": campaign,
+        "rulings": item.rulings.select_related("by").order_by("-pk"),
+        "metadata": list(item.metadata.items()),
+        "in_force": rulings_in_force().filter(item=item).first(),
+    }
+    return render(request, "console/items/item.html", context)
+
+
+urlpatterns = [
+    path("campaigns/<slug:slug>/items/", items, name="items"),
+    path("campaigns/<slug:slug>/items/<int:pk>/", item, name="item"),
+]
