@@ -1,9 +1,14 @@
 """A language's labels, and the ways in which people type them."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from labeling.errors import Refusal
+
+# The DMT task's labels, for Mainland China and Taiwan.
+_DMT = {"m": "zh-cn", "t": "zh-tw"}
+_LISTED = re.compile(r"""[^\s,;|/\[\]'"]+""")
 
 
 def fold(label: str) -> str:
@@ -32,3 +37,13 @@ class Language:
             return self._by_folded[fold(typed)]
         except KeyError:
             raise Refusal(f"“{typed[:60]}” is not one of the labels {', '.join(self.labels)}.") from None
+
+    def read(self, cell: str) -> str:
+        """The label that a file's cell names. DSL-ML lists several varieties where we have the common label."""
+        if label := self._by_folded.get(fold(cell)):
+            return label
+        typed = [fold(part) for part in _LISTED.findall(cell)]
+        named = {self._by_folded.get(part) or self._by_folded.get(_DMT.get(part, ""), "") for part in typed}
+        if not named or "" in named:
+            return self.label(cell)
+        return named.pop() if len(named) == 1 else self.common

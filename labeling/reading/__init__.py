@@ -1,5 +1,23 @@
-"""Reads the files that people bring."""
+"""Reads the files that people bring: one reader for items, votes, releases and predictions."""
 
-from labeling.reading.tables import ITEMS, VOTES, FileError, Row, Schema, read_rows
+from labeling.reading.cells import parse_list
+from labeling.reading.options import Options
+from labeling.reading.problems import FileError, Problems
+from labeling.reading.schemas import ITEMS, LABELS, TEXTS, VOTES, Schema
+from labeling.reading.tables import Row, Table, open_table, read_rows
 
-__all__ = ["ITEMS", "VOTES", "FileError", "Row", "Schema", "read_rows"]
+__all__ = [
+    "ITEMS",
+    "LABELS",
+    "TEXTS",
+    "VOTES",
+    "FileError",
+    "Options",
+    "Problems",
+    "Row",
+    "Schema",
+    "Table",
+    "open_table",
+    "parse_list",
+    "read_rows",
+]

@@ -1,0 +1,97 @@
+"""What a cell looks like, and how typed values become cells."""
+
+import ast
+import json
+import math
+import re
+import warnings
+from collections.abc import Collection
+from datetime import date, time
+
+from labeling.errors import Refusal
+from labeling.labels import fold
+from labeling.reading import limits
+
+_WORD = re.compile(r"\w[\w-]{0,39}(, ?\w[\w-]{0,39})*", re.ASCII)
+_TAG = re.compile(r"[A-Z]{1,3}|[A-Za-z]{2,3}[-_]([A-Za-z]{2,4}|419)")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def is_label(cell: str, known: Collection[str] = ()) -> bool:
+    """Whether the cell holds known labels, or ones written as the shared tasks write theirs: `pt-BR`, `EN`, `M`."""
+    parts = cell.split(",") if len(cell) < 200 else [""]
+    return all(_TAG.fullmatch(part.strip()) or fold(part) in map(fold, known) for part in parts)
+
+
+def is_id(cell: str) -> bool:
+    return len(cell.split()) == 1 and cell.isascii() and any(map(str.isdigit, cell))
+
+
+def likeness(cell: str, column: str, known: Collection[str]) -> float:
+    """How much a cell looks like an id, a label or a text, from 0 for impossible to 1."""
+    cell = cell.strip()
+    if not cell:
+        return 0.3
+    if column == "id":
+        return 1 if is_id(cell) else 0.4 * (len(cell.split()) == 1)
+    if column == "label":
+        return 1 if is_label(cell, known) else 0.5 * bool(_WORD.fullmatch(cell) and not cell.isdigit())
+    return 0.25 if is_label(cell, known) or cell.isdigit() else 0.5 if _WORD.fullmatch(cell) else 1
+
+
+def to_cell(value: object) -> str:
+    """A value of JSON, Parquet or a workbook as the text that a person sees."""
+    match value:
+        case str():
+            if _UNSTORABLE.search(value):
+                raise Refusal("a value holds a NUL or half of a surrogate pair, which are not text.")
+            return value
+        case None:
+            return ""
+        case bool():
+            return json.dumps(value)
+        case float():
+            return "" if math.isnan(value) else str(value).removesuffix(".0")
+        case date() | time():
+            return value.isoformat().removesuffix("T00:00:00")
+        case bytes():
+            try:
+                return to_cell(value.decode())
+            except UnicodeDecodeError:
+                raise Refusal("a value holds bytes that are not UTF-8 text.") from None
+        case list() | dict():
+            _check_depth(value)
+            return to_cell(json.dumps(value, ensure_ascii=False, default=str))
+    return str(value)
+
+
+def too_deep() -> Refusal:
+    return Refusal(f"values are nested over the limit of {limits.JSON_DEPTH} deep.")
+
+
+def _check_depth(value: object) -> None:
+    level = [value]
+    for _ in range(limits.JSON_DEPTH):
+        groups = (group.values() if isinstance(group, dict) else group for group in level)
+        level = [inner for group in groups for inner in group if isinstance(inner, list | dict)]  # type: ignore[attr-defined]
+        if not level:
+            return
+    raise too_deep()
+
+
+def parse_list(cell: str) -> list[object]:
+    """A cell of markers: a list as JSON or Python write it, or words between semicolons."""
+    cell = cell.strip()
+    if not cell.startswith("["):
+        return [word for word in cell.split(";") if word]
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                parsed = parse(cell)
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            continue
+        if isinstance(parsed, list):
+            for value in parsed:
+                to_cell(value.get("text") if isinstance(value, dict) else value)
+            return parsed
+    raise Refusal('the markers are neither a list such as ["lorry", "kerb"] nor words between semicolons.')

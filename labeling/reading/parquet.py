@@ -1,0 +1,73 @@
+"""Parquet, read a few rows at a time."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+import pyarrow
+import pyarrow.parquet
+
+from labeling.errors import Refusal
+from labeling.reading import limits
+from labeling.reading.cells import to_cell
+from labeling.reading.files import check_unpacked, size_of
+from labeling.reading.problems import Problems
+from labeling.reading.sources import Record, Source
+
+# A value that repeats is stored once, and grows to its full size in each row of a batch.
+_BATCH_ROWS = 100
+
+
+def read_parquet(file: IO[bytes], problems: Problems) -> Source:
+    problems.unit = "row"
+    packed, row = size_of(file), 0
+    with _damage_refused():
+        table = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        check_unpacked(sum(table.metadata.row_group(n).total_byte_size for n in range(table.num_row_groups)), packed)
+        names, classes = table.schema_arrow.names, _class_names(table.schema_arrow)
+
+    def records() -> Iterator[Record]:
+        nonlocal row
+        unpacked = 0
+        with _damage_refused():
+            for batch in table.iter_batches(_BATCH_ROWS, use_threads=False):
+                unpacked += batch.nbytes
+                check_unpacked(unpacked, packed)
+                if batch.nbytes > batch.num_rows * limits.ROW_CHARACTERS:
+                    problems.stop(row + 1, f"rows are over the limit of {limits.ROW_CHARACTERS:,} characters.")
+                columns = [
+                    _values(column, classes.get(name)) for name, column in zip(names, batch.columns, strict=True)
+                ]
+                for values in zip(*columns, strict=True):
+                    row += 1
+                    try:
+                        cells = list(map(to_cell, values))
+                    except Refusal as refusal:
+                        problems.add(row, refusal)
+                    else:
+                        yield row, cells
+
+    return Source("Parquet", records(), lambda: row / max(table.metadata.num_rows, 1), list(names))
+
+
+@contextmanager
+def _damage_refused() -> Iterator[None]:
+    try:
+        yield
+    except (pyarrow.ArrowException, OSError, UnicodeDecodeError, OverflowError):
+        raise Refusal("The Parquet file is damaged or cut short.") from None
+
+
+def _class_names(schema: Any) -> dict[str, dict[int, str]]:
+    """Hugging Face stores a label as its number, and the labels' names in the file's metadata."""
+    try:
+        features = json.loads((schema.metadata or {})[b"huggingface"])["info"]["features"]
+        return {name: dict(enumerate(feature["names"])) for name, feature in features.items() if "names" in feature}
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return {}
+
+
+def _values(column: Any, classes: dict[int, str] | None) -> list[object]:
+    values = column.to_pylist()
+    return [classes.get(value) for value in values] if classes and pyarrow.types.is_integer(column.type) else values
