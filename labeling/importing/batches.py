@@ -1,53 +1,120 @@
 """Stores many items in short transactions, and shows them only when all are there."""
 
 import random
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from labeling.decisions import open_new
 from labeling.errors import Refusal
+from labeling.importing.bulk import constant_values, insert_rows
 from labeling.models import Batch, Campaign, Item
 
 _ABANDONED_AFTER = timedelta(seconds=30)
+_ROW_FIELDS = ("key", "text", "source", "answer", "metadata")
+
+ItemRow = tuple[str, str, str, str, str]
+"""The values of `_ROW_FIELDS`, with the metadata as JSON."""
 
 
 @contextmanager
 def new_batch(campaign: Campaign, name: str) -> Iterator[Batch]:
-    """A batch whose items appear when the block ends, and are removed if it fails."""
-    for abandoned in campaign.batches.filter(whole=False, touched_at__lt=timezone.now() - _ABANDONED_AFTER):
-        _discard(abandoned)
-    try:
-        with transaction.atomic():
-            batch = campaign.batches.create(name=name[:255])
-    except IntegrityError:
-        raise Refusal("Another import into this campaign is running. Try again when it has ended.") from None
+    """A batch whose items appear when the block ends, and are removed if it fails.
+
+    A campaign takes one batch at a time, so this waits for any other to end, or to prove abandoned.
+    """
+    while (batch := _begin(campaign, name)) is None:
+        if not discard_abandoned(campaign):
+            time.sleep(0.5)
     try:
         yield batch
-        with transaction.atomic():
-            batch.whole = True
-            batch.save(update_fields=["whole"])
+        with _holding(batch):
+            Batch.objects.filter(pk=batch.pk).update(whole=True)
             campaign.imported_through = batch.pk
             campaign.save(update_fields=["imported_through"])
+        batch.whole = True
     except BaseException:
         _discard(batch)
         raise
 
 
-@transaction.atomic
 def add_items(batch: Batch, items: Iterable[Item]) -> None:
     """Store one chunk of items, whose keys the caller has found to be new."""
-    batch.touched_at = timezone.now()
-    batch.save(update_fields=["touched_at"])
     items = list(items)
     for item in items:
         item.campaign_id, item.batch_id, item.position = batch.campaign_id, batch.pk, random.getrandbits(31)
-    Item.objects.bulk_create(items)
+    open_new(batch.campaign, items)
+    with _holding(batch):
+        Item.objects.bulk_create(items)
+
+
+def add_rows(batch: Batch, rows: Sequence[ItemRow], *, controls: bool = False) -> None:
+    """As `add_items`, but several times faster, since it makes no `Item` for each row."""
+    # New items differ in nothing else but the variety that a panel asks for first, which takes turns by position.
+    turns = len(batch.campaign.varieties)
+    blanks = [Item(campaign_id=batch.campaign_id, batch_id=batch.pk, position=turn) for turn in range(turns)]
+    if controls:
+        for blank in blanks:
+            blank.open_places = 0
+    else:
+        open_new(batch.campaign, blanks)
+    given = (*_ROW_FIELDS, "position")
+    rest = [constant_values(blank, given) for blank in blanks]
+    tails = [tuple(values.values()) for values in rest]
+    whole_rows = [(*row, (position := random.getrandbits(31)), *tails[position % turns]) for row in rows]
+    with _holding(batch):
+        insert_rows(Item, [*given, *rest[0]], whole_rows)
+
+
+def abandoned_batches() -> QuerySet[Batch]:
+    """Those whose importer was killed, and whose hidden items only take up room."""
+    return Batch.objects.filter(whole=False, touched_at__lt=timezone.now() - _ABANDONED_AFTER)
+
+
+def discard_abandoned(campaign: Campaign) -> bool:
+    batch = abandoned_batches().filter(campaign=campaign).first()
+    if batch:
+        _discard(batch)
+    return batch is not None
+
+
+def _begin(campaign: Campaign, name: str) -> Batch | None:
+    if campaign.batches.filter(whole=False).exists():
+        return None
+    try:
+        with transaction.atomic():
+            return campaign.batches.create(name=name[:255])
+    except IntegrityError:
+        return None
+
+
+class _TakenOver(Refusal):
+    pass
+
+
+@contextmanager
+def _holding(batch: Batch) -> Iterator[None]:
+    """One transaction on a batch that we were the last to touch.
+
+    Otherwise an importer that had stalled could add to, and then show, a batch that is being discarded.
+    """
+    now = timezone.now()
+    with transaction.atomic():
+        if not Batch.objects.filter(pk=batch.pk, touched_at=batch.touched_at, whole=False).update(touched_at=now):
+            raise _TakenOver("The import stood still for so long that it was given up. Nothing was stored; try again.")
+        yield
+    batch.touched_at = now
 
 
 def _discard(batch: Batch) -> None:
-    while chunk := list(batch.items.values_list("pk", flat=True)[:500]):
-        Item.objects.filter(pk__in=chunk).delete()
-    batch.delete()
+    with suppress(_TakenOver):
+        while chunk := list(batch.items.values_list("pk", flat=True)[:500]):
+            with _holding(batch):
+                Item.objects.filter(pk__in=chunk).delete()
+        with _holding(batch):
+            Batch.objects.filter(pk=batch.pk).delete()

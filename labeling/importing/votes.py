@@ -1,54 +1,112 @@
+"""Votes collected elsewhere. All of the file is checked before any vote is stored."""
+
 import json
-from dataclasses import dataclass
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import astuple
+from functools import cache
 from pathlib import Path
 
 from labeling.annotators import enrol
 from labeling.chunks import chunks
 from labeling.errors import Refusal
-from labeling.models import Campaign, Item
+from labeling.importing.reports import Report
+from labeling.importing.staging import scratch_database
+from labeling.models import Campaign, Item, Vote
+from labeling.models.annotators import NAME_LENGTH
 from labeling.progress import Progress, unwatched
-from labeling.reading import VOTES, FileError, read_rows
+from labeling.reading import AS_FOUND, VOTES, FileError, Options, Row, Table, open_table, parse_list
+from labeling.reading.problems import quoted
+from labeling.refits import refit_if_adaptive
 from labeling.spans import Span, parse_markers
 from labeling.voting import Ballot, record_votes
 
-
-@dataclass
-class VoteReport:
-    added: int = 0
-    repeated: int = 0
-
-    def __str__(self) -> str:
-        skipped = f" Skipped {self.repeated:,} that repeat an annotator on an item." if self.repeated else ""
-        return f"Added {self.added:,} votes.{skipped}"
+_READING_SHARE = 0.2
+_VOTES_PER_TRANSACTION = 100
 
 
-def import_votes(campaign: Campaign, path: Path, *, progress: Progress = unwatched) -> VoteReport:
-    """Add a file's votes in its order. The whole file is checked before any vote is stored."""
-    checked: list[tuple[int, str, str, list[Span]]] = []
-    for chunk in chunks(read_rows(path, VOTES)):
-        named = Item.objects.imported(campaign).filter(key__in={row["item"] for row in chunk})
-        items = {item.key: item for item in named}
-        for row in chunk:
-            try:
-                if (item := items.get(row["item"])) is None:
-                    raise Refusal(f"the campaign has no item “{row['item']}”. Import the items first.")
-                label = campaign.language.label(row["label"])
-                checked.append((item.pk, row["annotator"], label, _spans(item.text, row["markers"])))
-            except Refusal as refusal:
-                raise FileError(row.line, refusal) from None
+def import_votes(
+    campaign: Campaign,
+    path: Path,
+    options: Options = AS_FOUND,
+    *,
+    dry_run: bool = False,
+    progress: Progress = unwatched,
+) -> Report:
+    """Add a file's votes in its order. An annotator's second vote on an item is left out."""
+    with open_table(path, VOTES, options) as table:
+        return take_votes(campaign, table, table.good_rows(), dry_run=dry_run, progress=progress)
 
-    annotators = {name: enrol(campaign, name).pk for name in dict.fromkeys(vote[1] for vote in checked)}
-    report = VoteReport()
-    for ballots in chunks(Ballot(item, annotators[name], label, spans) for item, name, label, spans in checked):
-        added = len(record_votes(campaign, ballots))
-        report.added += added
-        report.repeated += len(ballots) - added
-        progress((report.added + report.repeated) / len(checked))
+
+def take_votes(
+    campaign: Campaign, table: Table, rows: Iterable[Row], *, dry_run: bool, progress: Progress = unwatched
+) -> Report:
+    report = Report("vote", table.problems.unit, dry_run)
+    with scratch_database() as staged:
+        staged.execute("CREATE TABLE votes (item, annotator, label, spans, seconds, UNIQUE (item, annotator))")
+        for chunk in chunks(rows, 200):
+            _stage(campaign, table, chunk, staged, report)
+            progress(table.fraction_read * _READING_SHARE)
+        table.problems.check()
+        if not report.added and not report.skipped:
+            raise FileError("The file has no rows.")
+        if not dry_run:
+            _store(campaign, staged, report, progress)
+    report.notes += table.notes()
     return report
 
 
-def _spans(text: str, cell: str) -> list[Span]:
+def _stage(campaign: Campaign, table: Table, rows: list[Row], staged: sqlite3.Connection, report: Report) -> None:
+    keys = {key for row in rows for key in (row["item"], row["item"].strip())}
+    named = Item.objects.imported(campaign).filter(key__in=keys).values_list("key", "pk", "text")
+    items = {key: (pk, text) for key, pk, text in named}
+    earlier = Vote.objects.filter(item__in=[pk for pk, _ in items.values()]).values_list(
+        "item", "annotator__channel", "annotator__name"
+    )
+    cast = set(earlier)
+    for row in rows:
+        report.show(row, table.columns)
+        with table.problems.at(row.line):
+            if (found := items.get(row["item"]) or items.get(row["item"].strip())) is None:
+                raise Refusal(f"the campaign has no item with the id {quoted(row['item'])}. Import the items first.")
+            (item_id, text), name = found, row["annotator"].strip()
+            if len(name) > NAME_LENGTH:
+                raise Refusal(f"the annotator's name is over the limit of {NAME_LENGTH} characters.")
+            spans = json.dumps([astuple(span) for span in parse_markers(text, parse_list(row["markers"]))])
+            vote = (item_id, name, campaign.language.read(row["label"]), spans, _seconds(row["seconds"]))
+            if (item_id, "", name) in cast:
+                report.skipped["already_stored"].add(row.line)
+            elif staged.execute("INSERT OR IGNORE INTO votes VALUES (?, ?, ?, ?, ?)", vote).rowcount:
+                report.added += 1
+            else:
+                report.skipped["repeated"].add(row.line)
+
+
+def _seconds(cell: str) -> float | None:
+    if cell.strip().casefold() in ("", "na", "nan", "n/a"):
+        return None
     try:
-        return parse_markers(text, json.loads(cell) if cell.startswith("[") else cell.split(";"))
+        if 0 <= (seconds := float(cell.replace(",", "."))) < float("inf"):
+            return seconds
     except ValueError:
-        raise Refusal("the markers are neither a JSON list nor words between semicolons.") from None
+        pass
+    raise Refusal(f"{quoted(cell)} is not a number of seconds. To leave the column out, give --seconds-column none.")
+
+
+def _store(campaign: Campaign, staged: sqlite3.Connection, report: Report, progress: Progress) -> None:
+    @cache
+    def annotator_id(name: str) -> int:
+        return enrol(campaign, name).pk
+
+    ballots = (
+        Ballot(item_id, annotator_id(name), label, [Span(*span) for span in json.loads(spans)], seconds)
+        for item_id, name, label, spans, seconds in staged.execute("SELECT * FROM votes ORDER BY rowid")
+    )
+    total, report.added = report.added, 0
+    for chunk in chunks(ballots, _VOTES_PER_TRANSACTION):
+        report.added += len(record_votes(campaign, chunk))
+        progress(_READING_SHARE + (1 - _READING_SHARE) * report.added / total)
+    if report.added < total:
+        # Cast on the annotator's page, or by another import, since the file was checked.
+        report.skipped["already_stored"].count += total - report.added
+    refit_if_adaptive(campaign)

@@ -4,9 +4,10 @@ from labeling.reading.cells import parse_list
 from labeling.reading.options import Options
 from labeling.reading.problems import FileError, Problems
 from labeling.reading.schemas import ITEMS, LABELS, TEXTS, VOTES, Schema
-from labeling.reading.tables import Row, Table, open_table, read_rows
+from labeling.reading.tables import AS_FOUND, Row, Table, open_table, read_rows
 
 __all__ = [
+    "AS_FOUND",
     "ITEMS",
     "LABELS",
     "TEXTS",

@@ -61,7 +61,7 @@ class Tally:
         return f"{unit}{'s' * (self.count > 1)} {', '.join(map(str, self.first))}{more}"
 
 
-def quoted(value: str) -> str:
+def quoted(value: str, most: int = 40) -> str:
     """A value from a file, cut and cleaned to stand in a message."""
-    shown = "".join(character if character.isprintable() else " " for character in value[:40])
-    return f"“{shown}{'…' * (len(value) > 40)}”"
+    shown = "".join(character if character.isprintable() else " " for character in value[:most])
+    return f"“{shown}{'…' * (len(value) > most)}”"

@@ -83,6 +83,11 @@ class Table:
         return self._layout.columns
 
     @property
+    def first_row(self) -> int:
+        """Where in `sample` the rows begin, below any title and header."""
+        return self._layout.start
+
+    @property
     def fraction_read(self) -> float:
         return self._source.fraction_read()
 
@@ -99,7 +104,12 @@ class Table:
         return notes + [f"{what}: {t.count:,} ({t.where(unit)})." for what, t in self._source.oddities.items()]
 
     def __iter__(self) -> Iterator[Row]:
-        source, first_rows = self._source, self.sample[self._layout.start :]
+        yield from self.good_rows()
+        self.problems.check()
+
+    def good_rows(self) -> Iterator[Row]:
+        """For a caller who has problems of its own to add before it calls `problems.check`."""
+        source, first_rows = self._source, self.sample[self.first_row :]
         widest = max(len(self.header), usual_width(first_rows))
         for line, cells in chain(first_rows, self._records):
             if source.names is not None:
@@ -113,7 +123,6 @@ class Table:
                 self.problems.add(line, problem)
             else:
                 yield row
-        self.problems.check()
 
     def _filled_records(self) -> Iterator[Record]:
         for line, cells in self._source.records:

@@ -37,8 +37,9 @@ def read_workbook(file: IO[bytes], schema: Schema, options: Options, problems: P
     def records() -> Iterator[Record]:
         nonlocal row
         with _damage_refused():
-            for row, cells in _records(file, sheet, problems):
-                yield row, cells
+            for record in _records(file, sheet, problems):
+                row = record[0]
+                yield record
 
     notes = [f"Other sheets, which --sheet chooses: {_titles(others)}."] if others else []
     return Source(f"the sheet {quoted(sheet.title)} of a workbook", records(), lambda: min(1, row / rows), notes=notes)

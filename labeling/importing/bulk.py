@@ -1,0 +1,35 @@
+"""Inserts rows without making model instances, which cost several times what the database does."""
+
+from collections.abc import Collection, Sequence
+
+from django.db import connection
+from django.db.models import Model
+
+
+def constant_values(blank: Model, given: Collection[str]) -> dict[str, object]:
+    """What the database would get for each field of `blank`, other than its id and the `given` ones."""
+    return {
+        field.name: field.get_db_prep_save(field.pre_save(blank, True), connection)
+        for field in blank._meta.concrete_fields
+        if not field.primary_key and field.name not in given
+    }
+
+
+def insert_rows(model: type[Model], fields: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    quote = connection.ops.quote_name
+    columns = {field.name: str(field.column) for field in model._meta.concrete_fields}
+    target = f"{quote(model._meta.db_table)} ({', '.join(quote(columns[name]) for name in fields)})"
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", rows)
+
+
+def checkpoint() -> None:
+    """Move SQLite's log into the database now, between transactions, so that no voter's commit has to."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
