@@ -25,6 +25,7 @@ from labeling.importing.batches import abandoned_batches, discard_abandoned
 from labeling.importing.items import import_items
 from labeling.importing.sampling import EVERYTHING, Sampling
 from labeling.importing.votes import import_votes
+from labeling.models import Campaign
 from labeling.progress import Progress
 from labeling.reading import AS_FOUND, Options
 
