@@ -17,7 +17,6 @@ from labeling.models.annotators import NAME_LENGTH
 from labeling.progress import Progress, unwatched
 from labeling.reading import AS_FOUND, VOTES, FileError, Options, Row, Table, open_table, parse_list
 from labeling.reading.problems import quoted
-from labeling.refits import refit_if_adaptive
 from labeling.spans import Span, parse_markers
 from labeling.voting import Ballot, record_votes
 
@@ -109,4 +108,3 @@ def _store(campaign: Campaign, staged: sqlite3.Connection, report: Report, progr
     if report.added < total:
         # Cast on the annotator's page, or by another import, since the file was checked.
         report.skipped["already_stored"].count += total - report.added
-    refit_if_adaptive(campaign)

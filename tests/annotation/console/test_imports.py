@@ -1,0 +1,145 @@
+import time
+from datetime import timedelta
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from annotation.accounts.models import Role
+from annotation.accounts.users import grant
+from annotation.jobs import execution
+from annotation.jobs.models import Job
+from annotation.jobs.work import imports
+from labeling.campaigns import create_campaign
+from labeling.importing import batches
+from labeling.models import Batch, Item, Vote
+from tests.studies import add_items
+
+
+@pytest.fixture
+def upload(client, admin, campaign, settings, tmp_path):
+    """Uploads a file, and returns the address of its preview."""
+    settings.MEDIA_ROOT = tmp_path / "files"
+    client.force_login(admin)
+
+    def upload(content, holds="items", name="rows.csv"):
+        file = SimpleUploadedFile(name, content.encode())
+        return client.post("/campaigns/english/import/", {"holds": holds, "file": file}).url
+
+    return upload
+
+
+def work():
+    job = Job.objects.latest("pk")
+    execution.perform(job.pk, execution.claim(job.pk))
+    job.refresh_from_db()
+    return job
+
+
+def stored_uploads():
+    return default_storage.listdir("uploads")[0]
+
+
+def test_encoding_and_columns_are_corrected_before_anything_is_stored(visit, admin, write):
+    campaign = create_campaign("pt", ["PT-BR", "PT-PT"], "PT")
+    rows = "n.º;excerto;source;jornal\r\n007;O ônibus <b>não</b> parou.;pt_br;Folha\r\n8;A equipa está cá.;PT-PT;JN\r\n"
+    page = visit("/campaigns/pt/import/", admin)
+    page.locator("input[type=file]").set_input_files(write("notícias.csv", rows.encode("cp1252")))
+    page.get_by_role("button", name="Preview").click()
+    expect(page.get_by_role("alert")).to_contain_text("Line 1: these bytes are not text in the UTF-8 encoding")
+    expect(page.get_by_role("button", name="Import")).to_have_count(0)
+
+    page.get_by_label("Encoding").select_option("cp1252")
+    page.get_by_role("button", name="Update preview").click()
+    expect(page.get_by_role("alert")).to_contain_text("names no text column")
+    page.get_by_label("Text column").select_option(label="2: excerto")
+    page.get_by_label("Id column").select_option(label="1: n.º")
+    page.get_by_role("button", name="Update preview").click()
+    expect(page.get_by_role("cell", name="O ônibus <b>não</b> parou.")).to_be_visible()
+    expect(page.get_by_text("Would add 2 items")).to_be_visible()
+    assert not Item.objects.exists()
+    assert not Axe().run(page).response["violations"]
+
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_text("Added 2 items")).to_be_visible()
+    item = Item.objects.of(campaign).get(key="007")
+    assert (item.text, item.source, item.metadata) == ("O ônibus <b>não</b> parou.", "PT-BR", {"jornal": "Folha"})
+
+
+def test_a_double_click_imports_once_and_the_upload_is_then_deleted(client, upload):
+    preview = upload("text,source\n" + "".join(f"Text {n}.,EN-GB\n" for n in range(9)))
+    pages = {client.post(f"{preview}start/", {"per_source": 4}).url for _ in range(2)}
+    assert len(pages) == Job.objects.count() == 1
+    assert work().result["added"] == Item.objects.count() == 4
+    assert stored_uploads() == []
+    assert "Upload it again" in client.get(preview).text
+
+
+def test_votes_and_control_items_come_through_the_same_page(client, upload, campaign):
+    add_items(campaign, 1)
+    client.post(upload("worker,task,answer\nana,1,en_gb\n", "votes") + "start/")
+    assert work().result["added"] == Vote.objects.filter(annotator__name="ana", label="EN-GB").count() == 1
+    client.post(upload("text,answer\nIt rained.,EN\n", "controls") + "start/")
+    assert work().result["message"].startswith("Added 1 control item.")
+    assert Item.objects.filter(answer="EN", open_places=0).count() == 1
+
+
+def test_a_problem_below_the_preview_is_found_and_the_upload_can_be_corrected(client, upload):
+    preview = upload("text,source\n" + "".join(f"Text {n}.,EN-GB\n" for n in range(1200)) + "Olá.,PT-PT\n")
+    assert "Of the first 1,000 rows" in client.get(preview).text
+    client.post(f"{preview}check/")
+    assert work().error.startswith("Line 1202: “PT-PT” is not one of the labels")
+    client.post(f"{preview}check/", {"skip_other_labels": "on"})
+    assert "Would add 1,200 items" in work().result["message"]
+    assert not Item.objects.exists()
+    client.post(f"{preview}start/", {"skip_other_labels": "on"})
+    assert work().result["skipped"] == {"other_label": 1}
+
+
+@pytest.mark.parametrize("corrections", [{"text_column": "9"}, {"min_length": 9, "max_length": 1}, {"seed": "x"}])
+def test_a_bad_correction_leads_back_to_the_preview(client, upload, corrections):
+    preview = upload("text\nIt rained.\n")
+    page = client.post(f"{preview}start/", corrections, follow=True)
+    assert page.redirect_chain[0][0].startswith(preview)
+    assert "error" in page.text
+    assert not Job.objects.exists()
+
+
+def test_an_upload_is_for_the_admins_of_its_own_campaign(client, upload, campaign):
+    preview = upload("It rained.\n", name="...")
+    create_campaign("other", ["EN-GB", "EN-US"], "EN")
+    assert client.get(preview).status_code == 200
+    assert client.get(preview.replace("/english/", "/other/")).status_code == 404
+    client.force_login(grant("rita", Role.RESEARCHER))
+    assert client.get(preview).status_code == client.post(f"{preview}start/").status_code == 403
+
+
+def test_uploads_that_are_discarded_or_left_for_a_day_are_deleted(client, upload, campaign):
+    client.post(upload("It rained.\n") + "discard/")
+    assert stored_uploads() == []
+    long_ago = int(time.time()) - 90_000
+    default_storage.save(f"uploads/{long_ago}-left/rows.csv", ContentFile(b"text"))
+    queued = default_storage.save(f"uploads/{long_ago}-queued/rows.csv", ContentFile(b"text"))
+    imports.queue_import(campaign, queued, holds="items", by=None)
+    recent = upload("It rained.\n")
+    imports.tidy_up()
+    assert len(stored_uploads()) == 2
+    assert default_storage.exists(queued)
+    assert "It rained." in client.get(recent).text
+
+
+def test_the_hidden_items_of_a_killed_import_are_cleared_away(upload, campaign):
+    batches.add_items(campaign.batches.create(name="killed.csv"), [Item(key="1", text="Hidden.")])
+    imports.tidy_up()
+    assert not Job.objects.exists()
+    Batch.objects.update(touched_at=timezone.now() - timedelta(minutes=1))
+    imports.tidy_up()
+    imports.tidy_up()
+    assert Job.objects.count() == 1
+    assert work().state == "done"
+    assert not Item.objects.exists()
+    assert not Batch.objects.exists()
