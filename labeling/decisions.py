@@ -6,6 +6,7 @@ from copy import copy
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from labeling.chunks import chunks
@@ -14,6 +15,7 @@ from labeling.models import Campaign, Decision, Item, Lease, Ruling, Vote
 from labeling.policies import Answer, Policy
 from labeling.policies.base import on_offer
 from labeling.policies.estimates import Estimates
+from labeling.prepared import Slot, insert, prepared, update
 from labeling.rule import Outcome, Reason, State
 
 _REPLAYABLE = [
@@ -32,7 +34,12 @@ _DERIVED = [*_REPLAYABLE, "escalated_at", "estimates"]
 
 def lock_items(ids: Iterable[int]) -> list[Item]:
     """Lock items until the transaction ends; in order of id, so that two callers cannot deadlock."""
-    return list(Item.objects.select_for_update(no_key=True).filter(pk__in=list(ids)).order_by("pk"))
+    return _locked(ids=list(ids))
+
+
+@prepared
+def _locked() -> QuerySet[Item]:
+    return Item.objects.select_for_update(no_key=True).filter(pk__in=Slot("ids")).order_by("pk")
 
 
 def lock_and_settle(campaign: Campaign, ids: Iterable[int]) -> None:
@@ -61,9 +68,8 @@ def settle(campaign: Campaign, items: Sequence[Item]) -> None:
             decisions.append(_decision(item, outcome, counted))
         _apply(item, outcome, counted, held[item.pk])
 
-    Decision.objects.bulk_create(decisions)
-    # An upsert of rows that all exist: many times faster than `bulk_update` and its CASE expressions.
-    Item.objects.bulk_create(items, update_conflicts=True, unique_fields=["pk"], update_fields=_DERIVED)
+    insert(decisions)
+    update(items, _DERIVED)
 
 
 def open_new(campaign: Campaign, items: Iterable[Item]) -> None:
@@ -94,17 +100,25 @@ def discrepancies(campaign: Campaign, items: Sequence[Item]) -> Iterator[tuple[I
 def standing_answers(items: Sequence[Item]) -> dict[int, dict[int, Answer]]:
     """By item id, then by vote id in order of arrival."""
     votes: dict[int, dict[int, Answer]] = defaultdict(dict)
-    standing = Vote.objects.filter(item__in=[item.pk for item in items]).standing()
-    for item_id, pk, annotator, label, native in standing.values_list(
-        "item", "pk", "annotator", "label", "annotator__native_variety"
-    ):
+    for item_id, pk, annotator, label, native in _standing(ids=[item.pk for item in items]):
         votes[item_id][pk] = Answer(str(annotator), label, native)
     return votes
 
 
+@prepared
+def _standing() -> QuerySet[Vote, Any]:
+    standing = Vote.objects.filter(item__in=Slot("ids")).standing()
+    return standing.values_list("item", "pk", "annotator", "label", "annotator__native_variety")
+
+
 def _held(items: Sequence[Item]) -> Counter[int]:
-    held = Lease.objects.filter(item__in=[item.pk for item in items], state=Lease.State.HELD)
-    return Counter(held.values_list("item", flat=True))
+    return Counter(item for item, state in _leases(ids=[item.pk for item in items]) if state == Lease.State.HELD)
+
+
+@prepared
+def _leases() -> QuerySet[Lease, Any]:
+    """Not filtered by state, which would tempt the planner to walk every held lease of the site."""
+    return Lease.objects.filter(item__in=Slot("ids")).values_list("item", "state")
 
 
 def _outcome(item: Item, answers: Sequence[Answer], policy: Policy, estimates: Estimates) -> Outcome:

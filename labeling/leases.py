@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet, Value
+from django.db.models import CharField, DateTimeField, Exists, OuterRef, QuerySet, Value
 from django.db.models.functions import Least
 from django.utils import timezone
 
@@ -11,22 +11,19 @@ from labeling.controls import due_control
 from labeling.decisions import settle
 from labeling.gate import next_step
 from labeling.models import Annotator, Campaign, Item, Lease, Vote
+from labeling.prepared import Slot, insert, prepared, update
 
 # An escalation is stamped a moment before it commits, so the cursor stays this far behind the clock.
 _COMMIT_LAG = timedelta(seconds=2)
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def next_lease(annotator: Annotator) -> Lease | None:
     """The lease that the annotator holds, or else a new one, or None when nothing is left for them."""
-    campaign = annotator.campaign
-    # The lock keeps two tabs of one annotator from taking two leases.
-    annotator = Annotator.objects.select_for_update(no_key=True).get(pk=annotator.pk)
-    annotator.campaign = campaign
+    annotator, campaign = lock_annotator(annotator), annotator.campaign
     if campaign.state != Campaign.State.RUNNING or not may_work(annotator):
         return None
-    held = annotator.leases.filter(state=Lease.State.HELD).select_related("item").order_by("pk").last()
-    if held:
+    for held in _newest_held(annotator=annotator.pk):
         return held
     item = _advance(campaign, annotator) or _rescan(campaign, annotator)
     if item is None:
@@ -34,9 +31,28 @@ def next_lease(annotator: Annotator) -> Lease | None:
     # Only in the place of a real item, so that nobody is paid for control items alone.
     control = due_control(campaign, annotator)
     if control is None:
-        Item.objects.filter(pk=item.pk).update(open_places=item.open_places - 1)
-    annotator.save(update_fields=["cursor", "round_two_cursor", "items_to_control"])
+        item.open_places -= 1
+        update([item], ["open_places"])
+    update([annotator], ["cursor", "round_two_cursor", "items_to_control"])
     return grant_lease(campaign, annotator, control or item)
+
+
+def lock_annotator(annotator: Annotator) -> Annotator:
+    """A fresh copy, locked so that their two tabs take turns. Locks go in the order annotator, lease, item."""
+    [locked] = _locked_annotator(pk=annotator.pk)
+    locked.campaign = annotator.campaign
+    return locked
+
+
+@prepared
+def _locked_annotator() -> QuerySet[Annotator]:
+    return Annotator.objects.select_for_update(no_key=True).filter(pk=Slot("pk"))
+
+
+@prepared
+def _newest_held() -> QuerySet[Lease]:
+    held = Lease.objects.filter(annotator=Slot("annotator"), state=Lease.State.HELD)
+    return held.select_related("item").order_by("-pk")[:1]
 
 
 def may_work(annotator: Annotator) -> bool:
@@ -52,35 +68,52 @@ def answered(annotator: Annotator) -> int:
 
 def grant_lease(campaign: Campaign, annotator: Annotator, item: Item) -> Lease:
     expires_at = timezone.now() + timedelta(minutes=campaign.lease_minutes)
-    return Lease.objects.create(item=item, annotator=annotator, expires_at=expires_at)
+    return insert([Lease(item=item, annotator=annotator, expires_at=expires_at)])[0]
 
 
-def _on_offer(campaign: Campaign, annotator: Annotator) -> QuerySet[Item]:
-    seen = {"item": OuterRef("pk"), "annotator": annotator}
+def _on_offer() -> QuerySet[Item]:
+    seen = {"item": OuterRef("pk"), "annotator": Slot("annotator")}
     return (
-        Item.objects.imported(campaign)
-        .filter(open_places__gt=0, wanted_native__in={"", annotator.native_variety})
+        Item.objects.filter(campaign=Slot("campaign"), batch__lte=Slot("last_whole_batch"), open_places__gt=0)
+        .filter(wanted_native__in=["", Slot("native", CharField)])
         .filter(~Exists(Lease.objects.filter(**seen)), ~Exists(Vote.objects.filter(**seen, replaces=None)))
         .select_for_update(skip_locked=True, no_key=True)
     )
 
 
+@prepared
+def _next_in_round_two() -> QuerySet[Item]:
+    return _on_offer().filter(escalated_at__gte=Slot("since", DateTimeField)).order_by("escalated_at")[:1]
+
+
+@prepared
+def _next_in_order() -> QuerySet[Item]:
+    return _on_offer().filter(position__gte=Slot("cursor")).order_by("position")[:1]
+
+
 def _advance(campaign: Campaign, annotator: Annotator) -> Item | None:
     """The next item past the annotator's cursors, which spare them a walk over all that they have seen."""
-    offer = _on_offer(campaign, annotator)
+    asker = {
+        "campaign": campaign.pk,
+        "last_whole_batch": campaign.imported_through,
+        "annotator": annotator.pk,
+        "native": annotator.native_variety,
+    }
     since = annotator.round_two_cursor or campaign.created_at
-    item = offer.filter(escalated_at__gte=since).order_by("escalated_at").first()
     annotator.round_two_cursor = timezone.now() - _COMMIT_LAG
-    if item and item.escalated_at:
+    for item in _next_in_round_two(**asker, since=since):
         annotator.round_two_cursor = min(annotator.round_two_cursor, item.escalated_at)
-    elif item := offer.filter(position__gte=annotator.cursor).order_by("position").first():
+        return item
+    for item in _next_in_order(**asker, cursor=annotator.cursor):
         annotator.cursor = item.position
-    return item
+        return item
+    return None
 
 
 def _rescan(campaign: Campaign, annotator: Annotator) -> Item | None:
     """Look again from the start, for places that have opened behind the cursors."""
     expire_leases(campaign)
+    campaign.refresh_from_db(fields=["imported_through"])
     annotator.cursor, annotator.round_two_cursor = 0, None
     return _advance(campaign, annotator)
 

@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from labeling.decisions import lock_and_settle, lock_items, settle
 from labeling.errors import Refusal
-from labeling.leases import grant_lease
-from labeling.models import Annotator, Campaign, Lease, Marker, Report, Vote, Withdrawal
+from labeling.leases import grant_lease, lock_annotator
+from labeling.models import Campaign, Lease, Marker, Report, Vote, Withdrawal
+from labeling.prepared import Slot, insert, prepared, update
 from labeling.quality import watch
 from labeling.spans import Span, parse_markers
 
@@ -30,11 +33,11 @@ class Ballot:
     cast_at: datetime | None = None
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def record_votes(campaign: Campaign, ballots: Sequence[Ballot]) -> list[Vote]:
     """Store ballots in order and decide their items. An annotator's second ballot on an item is left out."""
     items = lock_items({ballot.item_id for ballot in ballots})
-    cast = set(Vote.objects.filter(item__in=items).values_list("item", "annotator"))
+    cast = set(_cast(ids=[item.pk for item in items]))
     fresh: list[tuple[Vote, Ballot]] = []
     for ballot in ballots:
         if (ballot.item_id, ballot.annotator_id) in cast and ballot.replaces is None:
@@ -51,16 +54,18 @@ def record_votes(campaign: Campaign, ballots: Sequence[Ballot]) -> list[Vote]:
         )
         fresh.append((vote, ballot))
 
-    votes = Vote.objects.bulk_create(vote for vote, _ in fresh)
-    Marker.objects.bulk_create(Marker(vote=vote, **vars(span)) for vote, ballot in fresh for span in ballot.spans)
-    Withdrawal.objects.bulk_create(
-        Withdrawal(vote=vote, reason=Withdrawal.Reason.REJECTED) for vote, ballot in fresh if ballot.rejected
-    )
+    votes = insert([vote for vote, _ in fresh])
+    insert([Marker(vote=vote, **vars(span)) for vote, ballot in fresh for span in ballot.spans])
+    insert([Withdrawal(vote=vote, reason=Withdrawal.Reason.REJECTED) for vote, ballot in fresh if ballot.rejected])
     settle(campaign, items)
     return votes
 
 
-@transaction.atomic
+@prepared
+def _cast() -> QuerySet[Vote, Any]:
+    return Vote.objects.filter(item__in=Slot("ids")).values_list("item", "annotator")
+
+
 def submit_vote(lease: Lease, label: str, markers: Iterable[object] = (), seconds: float | None = None) -> Vote | None:
     """Answer a lease, expired or not. A repeat stores nothing, and gives None.
 
@@ -68,19 +73,23 @@ def submit_vote(lease: Lease, label: str, markers: Iterable[object] = (), second
     """
     campaign = lease.annotator.campaign
     label, spans = campaign.language.label(label), parse_markers(lease.item.text, markers)
-    if not _close(lease, Lease.State.VOTED):
-        return None
     age = (timezone.now() - lease.created_at).total_seconds()
     seconds = age if seconds is None else min(age, seconds)
-    undone = Withdrawal.objects.filter(
-        vote__item=lease.item_id, vote__annotator=lease.annotator_id, reason=Withdrawal.Reason.UNDONE
-    )
-    replaces = undone.filter(replacement=None).first()
-    ballot = Ballot(lease.item_id, lease.annotator_id, label, spans, seconds, lease, replaces)
-    vote = next(iter(record_votes(campaign, [ballot])), None)
-    if vote:
-        watch(lease.annotator, lease.item, vote)
-    return vote
+    with transaction.atomic(savepoint=False):
+        if not _close(lease, Lease.State.VOTED):
+            return None
+        replaces = next(iter(_undone(item=lease.item_id, annotator=lease.annotator_id)), None)
+        ballot = Ballot(lease.item_id, lease.annotator_id, label, spans, seconds, lease, replaces)
+        for vote in record_votes(campaign, [ballot]):
+            watch(lease.annotator, lease.item, vote)
+            return vote
+    return None
+
+
+@prepared
+def _undone() -> QuerySet[Withdrawal]:
+    theirs = Withdrawal.objects.filter(vote__item=Slot("item"), vote__annotator=Slot("annotator"))
+    return theirs.filter(reason=Withdrawal.Reason.UNDONE, replacement=None)
 
 
 @transaction.atomic
@@ -98,7 +107,7 @@ def undo(lease: Lease) -> Lease:
     annotator, campaign = lease.annotator, lease.annotator.campaign
     if campaign.state == Campaign.State.CLOSED:
         raise Refusal("The campaign is closed, so its answers are final.")
-    _lock(annotator)
+    lock_annotator(annotator)
     vote = annotator.votes.order_by("pk").last()
     if vote is None or vote.lease_id != lease.pk:
         raise Refusal("Only the last answer can be undone.")
@@ -119,13 +128,17 @@ def reject(vote: Vote) -> None:
     settle(vote.annotator.campaign, items)
 
 
-def _lock(annotator: Annotator) -> None:
-    """Locks are taken in the order annotator, lease, item."""
-    Annotator.objects.select_for_update(no_key=True).only("pk").get(pk=annotator.pk)
-
-
 def _close(lease: Lease, state: Lease.State) -> bool:
     """Whether this call is the one that answers the lease."""
-    _lock(lease.annotator)
-    unanswered = Lease.objects.filter(pk=lease.pk, state__in=[Lease.State.HELD, Lease.State.EXPIRED])
-    return bool(unanswered.update(state=state))
+    lock_annotator(lease.annotator)
+    if not _unanswered(pk=lease.pk):
+        return False
+    lease.state = state
+    update([lease], ["state"])
+    return True
+
+
+@prepared
+def _unanswered() -> QuerySet[Lease, Any]:
+    unanswered = Lease.objects.filter(pk=Slot("pk"), state__in=[Lease.State.HELD, Lease.State.EXPIRED])
+    return unanswered.select_for_update(no_key=True).values_list("state")

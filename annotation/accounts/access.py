@@ -7,12 +7,13 @@ from typing import Any
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
-from annotation.accounts.models import Role
+from annotation.accounts.models import Grant, Role
 from labeling.models import Campaign, Release
+from labeling.prepared import Slot, prepared
 
 View = Callable[..., HttpResponseBase]
 
@@ -25,7 +26,12 @@ class UserRequest(HttpRequest):
 
 def role_of(user: User, campaign: Campaign | None = None) -> int:
     """The user's role in a campaign or, with none, on the whole site. Zero is no role."""
-    return user.grants.filter(Q(campaign=None) | Q(campaign=campaign)).aggregate(role=Max("role", default=0))["role"]
+    return max((role for (role,) in _roles(user=user.pk, campaign=campaign and campaign.pk)), default=0)
+
+
+@prepared
+def _roles() -> QuerySet[Grant, Any]:
+    return Grant.objects.filter(Q(campaign=None) | Q(campaign=Slot("campaign")), user=Slot("user")).values_list("role")
 
 
 def campaigns_for(user: User, role: Role) -> QuerySet[Campaign]:

@@ -4,6 +4,8 @@ from typing import Any, cast
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import path, reverse
 from drf_spectacular.utils import OpenApiResponse, extend_schema
@@ -19,6 +21,7 @@ from labeling.annotators import Standing, enrol_user, progress_of
 from labeling.gate import next_step
 from labeling.leases import next_lease
 from labeling.models import Annotator, Campaign, Lease, Report
+from labeling.prepared import Slot, prepared
 from labeling.spans import MAX_SPANS
 
 _TAGS = ["Annotating"]
@@ -86,10 +89,16 @@ def _annotator(request: Request, slug: str) -> Annotator:
 
 
 def _own_lease(request: Request, lease_id: int) -> Lease:
+    for lease in _lease_of_user(pk=lease_id, user=request.user.pk) if lease_id < 2**63 else []:
+        _member(request, lease.annotator.campaign)
+        return lease
+    raise Http404("You hold no such lease.")
+
+
+@prepared
+def _lease_of_user() -> QuerySet[Lease]:
     leases = Lease.objects.select_related("item", "annotator__campaign")
-    lease = get_object_or_404(leases, pk=lease_id, annotator__user=request.user)
-    _member(request, lease.annotator.campaign)
-    return lease
+    return leases.filter(pk=Slot("pk"), annotator__user=Slot("user"))
 
 
 @extend_schema(
