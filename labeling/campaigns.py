@@ -68,3 +68,16 @@ def set_policy(campaign: Campaign, policy: str, options: Mapping[str, Any]) -> N
     check_policy(policy, options)
     campaign.policy, campaign.policy_options = policy, dict(options)
     campaign.save(update_fields=["policy", "policy_options"])
+
+
+def update_campaign(campaign: Campaign, **fields: Any) -> None:
+    """Change these settings alone, so that an import or a pause at the same moment is not written over."""
+    if fields.get("screening") and not campaign.examples.filter(screening=True).exists():
+        raise Refusal("The screening test needs a question before it can be switched on.")
+    for name, value in fields.items():
+        setattr(campaign, name, value)
+    try:
+        campaign.full_clean(exclude={field.name for field in Campaign._meta.fields} - fields.keys())
+    except ValidationError as error:
+        raise Refusal(" ".join(error.messages)) from None
+    campaign.save(update_fields=fields)

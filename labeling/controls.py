@@ -2,7 +2,7 @@
 
 import random
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from labeling.models import Annotator, Campaign, Item, Lease, Vote
 
@@ -10,6 +10,19 @@ from labeling.models import Annotator, Campaign, Item, Lease, Vote
 def control_items(campaign: Campaign) -> QuerySet[Item]:
     # Spelt like the condition of the index `item_controls`.
     return Item.objects.imported(campaign).filter(answer__gt="")
+
+
+def most_missed(campaign: Campaign) -> QuerySet[Item]:
+    """Control items with `answered` and `missed`. One that careful annotators miss may have the wrong answer."""
+    standing = Q(votes__withdrawal=None, votes__annotator__excluded=False)
+    answered, right = Count("votes", filter=standing), Count("votes", filter=standing & Q(votes__label=F("answer")))
+    tallied = control_items(campaign).annotate(answered=answered, missed=answered - right)
+    return tallied.order_by("-missed", "answered", "pk")
+
+
+def correct_answer(control: Item, label: str) -> None:
+    control.answer = control.campaign.language.label(label)
+    control.save(update_fields=["answer"])
 
 
 def due_control(campaign: Campaign, annotator: Annotator) -> Item | None:

@@ -2,8 +2,10 @@
 
 from enum import StrEnum
 
+from django.db import transaction
 from django.utils import timezone
 
+from labeling.decisions import lock_and_settle
 from labeling.errors import Refusal
 from labeling.models import Annotator, Campaign
 
@@ -30,6 +32,8 @@ def next_step(annotator: Annotator) -> Step | None:
     asked = {Campaign.Asked.EVERYONE, Campaign.Asked.GUESTS} if annotator.channel else {Campaign.Asked.EVERYONE}
     if campaign.asks_background in asked and not (annotator.country and annotator.native_variety):
         return Step.BACKGROUND
+    if campaign.policy_options.get("balanced_panels") and not annotator.native_variety:
+        return Step.BACKGROUND
     if campaign.screening and not annotator.screened_at:
         return Step.SCREENING
     return None
@@ -47,6 +51,7 @@ def record_consent(annotator: Annotator, agreed: bool) -> None:
     annotator.refresh_from_db(fields=["state", "consented_at"])
 
 
+@transaction.atomic
 def record_background(annotator: Annotator, country: str, native_variety: str) -> None:
     if not (len(country) == 2 and country.isascii() and country.isalpha()):
         raise Refusal("A country is given by its two-letter code, such as BR.")
@@ -54,3 +59,5 @@ def record_background(annotator: Annotator, country: str, native_variety: str) -
         raise Refusal(f"“{native_variety[:60]}” is not one of the campaign's varieties.")
     annotator.country, annotator.native_variety = country.upper(), native_variety
     annotator.save(update_fields=["country", "native_variety"])
+    if annotator.campaign.policy_options.get("balanced_panels"):
+        lock_and_settle(annotator.campaign, annotator.votes.values_list("item", flat=True))

@@ -1,5 +1,7 @@
 """Pauses annotators whose answers look careless, for an admin to review. A pause changes no vote and no pay."""
 
+from collections import defaultdict
+from dataclasses import dataclass
 from statistics import median
 
 from django.db import transaction
@@ -41,6 +43,33 @@ def _pause(annotator: Annotator, reason: Annotator.PauseReason) -> None:
     if active.update(state=Annotator.State.PAUSED, pause_reason=reason):
         annotator.state, annotator.pause_reason = Annotator.State.PAUSED, reason
         free_leases(annotator.campaign, annotator.leases.all())
+
+
+@dataclass(frozen=True)
+class Case:
+    """What an admin needs to judge a pause, from the answers since the last review."""
+
+    annotator: Annotator
+    answers: int
+    controls: int
+    missed: int
+    latest_seconds: float | None
+
+
+def cases(campaign: Campaign) -> list[Case]:
+    """One for each paused annotator."""
+    paused = campaign.annotators.filter(state=Annotator.State.PAUSED).order_by("pk")
+    votes = Vote.objects.filter(annotator__in=paused, withdrawal=None, pk__gt=F("annotator__reviewed_through"))
+    answers = defaultdict(list)
+    for row in votes.order_by("pk").values_list("annotator", "label", "item__answer", "seconds", named=True):
+        answers[row.annotator].append(row)
+    found = []
+    for annotator in paused:
+        rows = answers[annotator.pk]
+        misses = [row.label != row.item__answer for row in rows if row.item__answer]
+        times = [row.seconds for row in rows if row.seconds is not None][-SPEED_WINDOW:]
+        found.append(Case(annotator, len(rows), len(misses), sum(misses), median(times) if times else None))
+    return found
 
 
 @transaction.atomic

@@ -1,13 +1,108 @@
+"""The annotator's pages. `label` shows whichever is due: a step of the gate, or the work itself."""
+
+from contextlib import suppress
+from typing import Any
+
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
 
 from annotation.accounts.access import UserRequest, requires
 from annotation.accounts.models import Role
-from labeling.models import Campaign
+from annotation.page.forms import BackgroundForm, ScreeningForm
+from annotation.page.wording import label_names, text_direction
+from labeling import gate, screening
+from labeling.annotators import Standing, enrol_user, progress_of
+from labeling.errors import Refusal
+from labeling.gate import Step
+from labeling.models import Annotator, Campaign
+
+
+def _show(request: UserRequest, annotator: Annotator, page: str, **context: Any) -> HttpResponse:
+    campaign = annotator.campaign
+    names = label_names(campaign)
+    context |= {
+        "annotator": annotator,
+        "campaign": campaign,
+        "names": names,
+        "direction": text_direction(campaign),
+        "examples": [(example, names[example.label]) for example in campaign.examples.filter(screening=False)],
+    }
+    return render(request, f"page/{page}.html", context)
+
+
+def _show_test(request: UserRequest, annotator: Annotator, form: ScreeningForm) -> HttpResponse:
+    needed = screening.pass_mark(annotator.campaign, len(form.questions))
+    return _show(request, annotator, "screening", form=form, needed=needed, tries=screening.TRIES)
+
+
+def _posted(request: UserRequest, annotator: Annotator, step: Step) -> bool:
+    return request.method == "POST" and gate.next_step(annotator) == step
+
+
+@never_cache
+@requires(Role.ANNOTATOR)
+def label(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    annotator = enrol_user(campaign, request.user)
+    standing = progress_of(annotator).standing
+    if standing == Standing.SCREENED_OUT and annotator.exit_path:
+        return redirect(annotator.exit_path)
+    match gate.next_step(annotator) if standing == Standing.AT_GATE else None:
+        case Step.CONSENT:
+            return _show(request, annotator, "consent")
+        case Step.BACKGROUND:
+            return _show(request, annotator, "background", form=BackgroundForm(campaign))
+        case Step.SCREENING:
+            return _show_test(request, annotator, ScreeningForm(annotator))
+    return _show(request, annotator, "label")
 
 
 @requires(Role.ANNOTATOR)
-def label(request: UserRequest, campaign: Campaign) -> HttpResponse:
-    choices = [(variety, campaign.names.get(variety, variety)) for variety in campaign.varieties]
-    choices.append((campaign.common, "Both or neither"))
-    return render(request, "page/label.html", {"campaign": campaign, "choices": choices})
+def consent(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    annotator = enrol_user(campaign, request.user)
+    if _posted(request, annotator, Step.CONSENT):
+        gate.record_consent(annotator, agreed="agree" in request.POST)
+    if annotator.state != Annotator.State.DECLINED:
+        return redirect("label", campaign.slug)
+    return redirect(annotator.exit_path) if annotator.exit_path else _show(request, annotator, "declined")
+
+
+@requires(Role.ANNOTATOR)
+def background(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    annotator = enrol_user(campaign, request.user)
+    if _posted(request, annotator, Step.BACKGROUND):
+        form = BackgroundForm(campaign, request.POST)
+        if not form.is_valid():
+            return _show(request, annotator, "background", form=form)
+        gate.record_background(annotator, **form.cleaned_data)
+    return redirect("label", campaign.slug)
+
+
+@requires(Role.ANNOTATOR)
+def screening_test(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    annotator = enrol_user(campaign, request.user)
+    if _posted(request, annotator, Step.SCREENING):
+        form = ScreeningForm(annotator, request.POST)
+        if not form.is_valid():
+            return _show_test(request, annotator, form)
+        # A stale form is refused. The result of the last try, or else the test, says where things stand.
+        with suppress(Refusal):
+            screening.take_test(annotator, form.cleaned_data["number"], form.answers())
+    return redirect("screening-result", campaign.slug)
+
+
+@never_cache
+@requires(Role.ANNOTATOR)
+def screening_result(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    annotator = enrol_user(campaign, request.user)
+    result = annotator.screening_tries.last()
+    if result is None:
+        return redirect("label", campaign.slug)
+    names = label_names(campaign)
+    marked = [
+        {"question": question, "missed": given != question.label, "given": names[given], "right": names[question.label]}
+        for question in screening.questions(campaign)
+        if (given := result.answers.get(str(question.pk)))
+    ]
+    again = gate.next_step(annotator) == Step.SCREENING
+    return _show(request, annotator, "screening_result", result=result, marked=marked, again=again)

@@ -19,7 +19,7 @@ function createMarking(sentence, list, options = {}) {
   let press = null;
 
   sentence.classList.add("marking");
-  Object.assign(sentence, { dir: "auto", tabIndex: 0, translate: false });
+  Object.assign(sentence, { dir: sentence.dir || "auto", tabIndex: 0, translate: false });
   list.classList.add("marking-list");
   voice.setAttribute("aria-live", "polite");
   list.after(voice);

@@ -1,0 +1,65 @@
+"""Writing examples, under the Settings tab, and screening questions, under Quality."""
+
+from django import forms
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from annotation.accounts.access import UserRequest, requires
+from annotation.accounts.models import Role
+from labeling.examples import remove_example, save_example
+from labeling.models import Campaign
+from labeling.models.examples import Example
+
+
+class ExampleForm(forms.Form):
+    text = forms.CharField(widget=forms.Textarea({"rows": 3, "dir": "auto"}))
+    explanation = forms.CharField(
+        widget=forms.Textarea({"rows": 3, "dir": "auto"}), help_text="What in the text shows the right label."
+    )
+
+    def __init__(self, example: Example, data: QueryDict | None) -> None:
+        super().__init__(data, initial={"text": example.text, "explanation": example.explanation})
+        choices = [(label, label) for label in example.campaign.language.labels]
+        self.fields["label"] = forms.ChoiceField(
+            label="Right label", choices=choices, initial=example.label, widget=forms.RadioSelect
+        )
+        self.fields["explanation"].required = example.screening
+        self.order_fields(["text", "label"])
+
+
+def _tab(example: Example) -> str:
+    return "quality" if example.screening else "campaign-settings"
+
+
+@requires(Role.ADMIN)
+def write(request: UserRequest, campaign: Campaign, screening: bool, pk: int | None = None) -> HttpResponse:
+    if pk is None:
+        example = Example(campaign=campaign, screening=screening)
+    else:
+        example = get_object_or_404(campaign.examples, pk=pk, screening=screening)
+    form = ExampleForm(example, request.POST or None)
+    if form.is_valid():
+        save_example(example, **form.cleaned_data)
+        return redirect(_tab(example), campaign.slug)
+    return render(request, "console/example.html", {"campaign": campaign, "form": form, "example": example})
+
+
+@require_POST
+@requires(Role.ADMIN)
+def remove(request: UserRequest, campaign: Campaign, screening: bool, pk: int) -> HttpResponse:
+    example = get_object_or_404(campaign.examples, pk=pk, screening=screening)
+    remove_example(example)
+    return redirect(_tab(example), campaign.slug)
+
+
+urlpatterns = [
+    path(f"campaigns/<slug:slug>/{folder}/{route}", view, {"screening": screening}, name=f"{act}-{noun}")
+    for folder, noun, screening in [("settings/examples", "example", False), ("quality/questions", "question", True)]
+    for route, view, act in [
+        ("new/", write, "add"),
+        ("<int:pk>/", write, "edit"),
+        ("<int:pk>/remove/", remove, "remove"),
+    ]
+]
