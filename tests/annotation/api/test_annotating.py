@@ -4,11 +4,12 @@ from rest_framework.test import APIClient
 from annotation.accounts.credentials import issue_token
 from annotation.accounts.models import Role
 from annotation.accounts.users import grant
-from labeling.campaigns import create_campaign
-from labeling.models import Vote
+from labeling.campaigns import create_campaign, update_campaign
+from labeling.models import Item, Report, Vote
 from tests.studies import add_items
 
 NEXT = "/api/v1/campaigns/english/next/"
+PROGRESS = "/api/v1/campaigns/english/progress/"
 
 
 def client_of(name, campaign):
@@ -56,3 +57,48 @@ def test_annotators_reach_only_their_own_campaigns_and_leases(campaign, vote_url
     assert client_of("bo", campaign).post(vote_url, {"label": "EN"}, format="json").status_code == 404
     assert client_of("cy", create_campaign("other", ["A", "B"], "N")).post(NEXT).status_code == 403
     assert APIClient().post(NEXT).status_code == 401
+
+
+def test_an_answer_is_undone_once_and_given_again(ana, vote_url):
+    marker = {"start": 4, "end": 9, "entity": True}
+    ana.post(vote_url, {"label": "EN-US", "markers": [marker]}, format="json")
+    first, repeat = (ana.post(vote_url.replace("vote", "undo")).json() for _ in range(2))
+    assert (first, first["markers"]) == (repeat, [marker])
+    assert ana.get(PROGRESS).json()["answered"] == 0
+    ana.post(f"/api/v1/leases/{first['next']['lease']}/vote/", {"label": "EN-GB"}, format="json")
+    assert list(Vote.objects.order_by("pk").values_list("label", "withdrawal__reason")) == [
+        ("EN-US", "undone"),
+        ("EN-GB", None),
+    ]
+    assert ana.post(vote_url.replace("vote", "undo")).status_code == 400
+
+
+def test_a_skipped_item_is_reported_once_and_not_offered_again(ana, vote_url):
+    skip = vote_url.replace("vote", "skip")
+    assert ana.post(skip, {"report": "dull"}, format="json").status_code == 400
+    assert [ana.post(skip, {"report": "broken"}, format="json").json() for _ in range(2)] == [{"next": None}] * 2
+    assert (Report.objects.get().kind, Item.objects.get().open_places) == ("broken", 3)
+
+
+@pytest.mark.parametrize("act", ["skip", "undo"])
+def test_nobody_skips_or_undoes_for_another(campaign, vote_url, act):
+    assert client_of("bo", campaign).post(vote_url.replace("vote", act)).status_code == 404
+
+
+def test_a_client_cannot_claim_more_time_than_has_passed(ana, vote_url):
+    ana.post(vote_url, {"label": "EN", "seconds": 1e6}, format="json")
+    assert 0 < Vote.objects.get().seconds < 1e3
+
+
+def test_a_control_item_looks_and_counts_like_any_other(campaign):
+    add_items(campaign, 6)
+    add_items(campaign, ["A control."], answer="EN", open_places=0)
+    update_campaign(campaign, control_percent=50)
+    bo = client_of("bo", campaign)
+    item, replies = bo.post(NEXT).json(), set()
+    while item:
+        reply = bo.post(f"/api/v1/leases/{item['lease']}/vote/", {"label": "EN-GB"}, format="json")
+        replies.add((reply.status_code, *reply.json(), *item))
+        item = reply.json()["next"]
+    assert replies == {(201, "next", "lease", "text")}
+    assert bo.get(PROGRESS).json()["answered"] == Vote.objects.count() == 7

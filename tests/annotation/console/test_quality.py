@@ -1,0 +1,119 @@
+import random
+
+import pytest
+
+from annotation.accounts.models import Role
+from annotation.accounts.users import grant
+from labeling.annotators import enrol
+from labeling.leases import next_lease
+from labeling.models import Annotator, Item, Vote
+from labeling.releases.sealing import seal_release
+from labeling.voting import submit_vote
+from tests.studies import add_items, cast
+
+TAB = "/campaigns/english/quality/"
+CHECKS = {"pass_percent": 80, "control_percent": 0, "pause_misses": 5, "pause_miss_percent": 50, "pause_seconds": 0}
+LABELS = ["EN-GB", "EN-US", "EN"]
+
+
+@pytest.fixture
+def boss(client, admin):
+    client.force_login(admin)
+    return client
+
+
+def test_five_random_clickers_in_a_simulated_crowd_of_twenty_are_paused_and_their_items_collected_again(
+    boss, campaign, cli
+):
+    random.seed(0)
+    for label in LABELS:
+        add_items(campaign, [f"{label} item {number}" for number in range(25)])
+        add_items(campaign, [f"{label} control {number}" for number in range(10)], answer=label, open_places=0)
+    boss.post(TAB, CHECKS | {"control_percent": 40})
+    campaign.refresh_from_db()
+    careful = [enrol(campaign, f"careful{number}") for number in range(15)]
+    clickers = [enrol(campaign, f"clicker{number}") for number in range(5)]
+
+    def answer(annotator):
+        if lease := next_lease(annotator):
+            truth = lease.item.text.split()[0]
+            slips = annotator in clickers or random.random() < 0.15
+            submit_vote(lease, random.choice(LABELS) if slips else truth)
+        return lease
+
+    def collect():
+        """Clickers, who do not read, answer four items in the time of one."""
+        crowd = [*careful, *clickers * 4]
+        while crowd := [annotator for annotator in crowd if answer(annotator)]:
+            pass
+
+    collect()
+    assert [case.annotator for case in boss.get(TAB).context["cases"]] == clickers
+    items = Item.objects.of(campaign)
+    affected = set(items.filter(votes__in=Vote.objects.counted().filter(annotator__in=clickers)))
+    assert not items.filter(state="open").exists()
+
+    for clicker in clickers:
+        boss.post(f"{TAB}annotators/{clicker.pk}/exclude/")
+    reopened = set(items.filter(state="open"))
+    assert len(reopened) > 10
+    assert reopened <= affected
+
+    collect()
+    assert list(campaign.annotators.filter(state="paused").order_by("pk")) == clickers
+    assert not items.filter(state="open").exists()
+    assert not Vote.objects.counted().filter(annotator__in=clickers).exists()
+    assert all(item.votes.counted().count() in (3, 5) for item in reopened)
+    assert sum(item.text.split()[0] == item.label for item in items) >= 72
+    assert cli("status", "english", "--json")["items"] == 75
+
+
+def test_control_items_stay_out_of_alpha_and_releases(campaign, cli):
+    for item, letters in zip(add_items(campaign, 2), ["GGG", "UUU"], strict=True):
+        cast(item, letters)
+    for item, letters in zip(add_items(campaign, 2, answer="EN", open_places=0), ["GUN", "NNN"], strict=True):
+        cast(item, letters)
+    assert cli("status", "english", "--json")["alpha"] == 1
+    assert sum(seal_release("first", [campaign]).sizes.values()) == 2
+
+
+def test_an_exclusion_can_be_reversed(boss, campaign):
+    (item,) = add_items(campaign, 1)
+    annotator = cast(item, "GGG")[0].annotator
+    campaign.annotators.filter(pk=annotator.pk).update(state=Annotator.State.PAUSED)
+    for act, state, standing in [("exclude", "open", "paused"), ("resume", "gold", "active")]:
+        assert boss.post(f"{TAB}annotators/{annotator.pk}/{act}/", follow=True).status_code == 200
+        annotator.refresh_from_db()
+        assert (Item.objects.get().state, annotator.state) == (state, standing)
+
+
+def test_the_test_is_on_only_while_it_has_questions(boss, campaign):
+    assert "needs a question" in boss.post(TAB, CHECKS | {"screening": "on"}).text
+    boss.post(f"{TAB}questions/new/", {"text": "<i>Lorry", "label": "EN-GB", "explanation": "A British word."})
+    assert "&lt;i&gt;Lorry" in boss.post(TAB, CHECKS | {"screening": "on"}, follow=True).text
+    campaign.refresh_from_db()
+    assert campaign.screening
+    boss.post(f"{TAB}questions/{campaign.examples.get().pk}/remove/")
+    campaign.refresh_from_db()
+    assert not campaign.screening
+
+
+def test_someone_screened_out_can_be_let_in(boss, campaign):
+    add_items(campaign, 1)
+    ana = campaign.annotators.create(name="ana", state=Annotator.State.SCREENED_OUT)
+    boss.post(f"{TAB}annotators/{ana.pk}/let-in/")
+    assert next_lease(ana)
+
+
+def test_a_control_items_wrong_answer_shows_and_can_be_corrected(boss, campaign):
+    _, control = add_items(campaign, 2, answer="EN", open_places=0)
+    cast(control, "GGN")
+    assert [(each.missed, each.answered) for each in boss.get(TAB).context["controls"]] == [(2, 3), (0, 0)]
+    page = boss.post(f"{TAB}controls/{control.pk}/", {"answer": "EN-GB"}, follow=True)
+    assert page.context["controls"][0].missed == 1
+    assert "not one of the labels" in boss.post(f"{TAB}controls/{control.pk}/", {"answer": ""}, follow=True).text
+
+
+def test_only_admins_see_the_answers(client, campaign):
+    client.force_login(grant("rae", Role.RESEARCHER, campaign))
+    assert client.get(TAB).status_code == 403

@@ -1,0 +1,235 @@
+import csv
+import json
+from datetime import timedelta
+from pathlib import Path
+
+from axe_playwright_python.sync_playwright import Axe
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from annotation.accounts.models import Role
+from annotation.accounts.users import grant
+from labeling.campaigns import update_campaign
+from labeling.leases import expire_leases
+from labeling.models import Item, Lease, Report, Vote, Withdrawal
+from tests.studies import add_items
+
+INPUTS = Path(__file__).parents[2] / "inputs"
+PAGE = "/label/english/"
+PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True, "color_scheme": "dark"}
+
+# The box of the last occurrence of some letters in the sentence.
+BOX = """(sentence, letters) => {
+  const range = new Range(), walker = document.createTreeWalker(sentence, NodeFilter.SHOW_TEXT);
+  const start = sentence.textContent.lastIndexOf(letters), end = start + letters.length;
+  for (let at = 0, node; (node = walker.nextNode()); at += node.length) {
+    if (at <= start && start < at + node.length) range.setStart(node, start - at);
+    if (at < end && end <= at + node.length) range.setEnd(node, end - at);
+  }
+  const { left, right, top, bottom } = range.getBoundingClientRect();
+  return { left, right, x: (left + right) / 2, y: (top + bottom) / 2 };
+}"""
+
+
+def in_order(campaign, texts):
+    for position, item in enumerate(add_items(campaign, texts, "EN-US")):
+        Item.objects.filter(pk=item.pk).update(position=position)
+
+
+def shows(page, text):
+    expect(page.locator("#sentence")).to_have_js_property("textContent", text)
+    expect(page.locator("#work:not([data-busy]) #sentence")).to_be_visible()
+
+
+def box(page, letters):
+    return page.locator("#sentence").evaluate(BOX, letters)
+
+
+def click(page, letters):
+    where = box(page, letters)
+    page.mouse.click(where["x"], where["y"])
+
+
+def drag(page, letters):
+    where = box(page, letters)
+    page.mouse.move(where["left"] + 1, where["y"])
+    page.mouse.down()
+    page.mouse.move(where["right"] - 1, where["y"], steps=2)
+    page.mouse.up()
+
+
+def press(page, keys):
+    for key in keys.split():
+        page.keyboard.press(key)
+
+
+def marked(page):
+    return page.locator("#sentence mark").all_text_contents()
+
+
+def stored(text):
+    vote = Vote.objects.standing().get(item__text=text)
+    return vote.label, [(text[marker.start : marker.end], marker.entity) for marker in vote.markers.order_by("start")]
+
+
+def is_accessible(page):
+    found = Axe().run(page).response["violations"]
+    assert [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")] == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def test_any_text_is_shown_as_it_is_and_marked_by_mouse_or_keyboard(visit, campaign, cli):
+    spans = [json.loads(line)["text"] for line in (INPUTS / "spans.jsonl").read_text("utf-8").splitlines()]
+    plain = [row["text"] for row in csv.DictReader((INPUTS / "stays-text.csv").read_text("utf-8").splitlines())]
+    keyed = "The New York lorry has a colour."
+    in_order(campaign, [*spans, *plain, keyed])
+    page = visit(PAGE, grant("ana", Role.ANNOTATOR, campaign))
+    shows(page, spans[0])
+    requests = []
+    page.on("request", lambda request: "/static/" in request.url or requests.append(request.url))
+
+    words = ["lorry", "trucks", "grey", "bem", "أخويا", "資訊"]
+    for text, word in zip(spans, words, strict=True):
+        shows(page, text)
+        assert marked(page) == []
+        if "você" in text:
+            click(page, "ê")
+            assert marked(page) == ["você"]
+            click(page, "v")
+        if "網路" in text:
+            drag(page, "路上查")
+            assert marked(page) == ["路上查"]
+            click(page, "上")
+        before = box(page, word)
+        click(page, word)
+        assert marked(page) == [word]
+        assert abs(box(page, word)["x"] - before["x"]) < 1
+        if "رايح" in text:
+            assert box(page, "أنا")["x"] > box(page, "السوق")["x"] > box(page, word)["x"]
+        press(page, "1")
+    for text in plain:
+        shows(page, text)
+        assert page.locator("#sentence").inner_text() == text
+        page.locator("button[value='EN']").dblclick()
+
+    shows(page, keyed)
+    assert len(requests) == len(spans) + len(plain)
+    press(page, "ArrowRight Space Space ArrowRight Shift+ArrowRight Space n")
+    press(page, "End ArrowLeft l ArrowRight ArrowRight ArrowRight Shift+ArrowRight Shift+ArrowRight Space")
+    is_accessible(page)
+    press(page, "2")
+    expect(page.get_by_text("Nothing is left")).to_be_visible()
+
+    assert stored(keyed) == ("EN-US", [("New York", True), ("our", False)])
+    assert [stored(text) for text in plain] == [("EN", [])] * 3
+    exported = {item["text"]: item["votes"] for item in map(json.loads, cli("export_items", "english").splitlines())}
+    cut = [text[each["start"] : each["end"]] for text in spans for each in exported[text][0]["markers"]]
+    assert cut == words
+    assert all(vote.seconds > 0 for vote in Vote.objects.all())
+
+
+def test_no_answer_is_lost_or_stored_twice(visit, campaign):
+    texts = [f"🚀 The grey lorry {word}." for word in ["one", "two", "three", "four", "five", "six", "seven"]]
+    in_order(campaign, texts)
+    page = visit(PAGE, grant("ana", Role.ANNOTATOR, campaign))
+    shows(page, texts[0])
+    click(page, "lorry")
+    page.reload()
+    shows(page, texts[0])
+    assert marked(page) == ["lorry"]
+
+    # Undone after a reload, with its marker redrawn.
+    press(page, "2")
+    shows(page, texts[1])
+    page.reload()
+    shows(page, texts[1])
+    press(page, "u")
+    shows(page, texts[0])
+    assert marked(page) == ["lorry"]
+    press(page, "1")
+    shows(page, texts[1])
+    assert stored(texts[0]) == ("EN-GB", [("lorry", False)])
+    assert Withdrawal.objects.get().vote.label == "EN-US"
+
+    # The connection drops, and the lease runs out meanwhile.
+    page.context.set_offline(True)
+    press(page, "1 2")
+    expect(page.get_by_text("Your answer is kept")).to_be_visible()
+    Lease.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+    assert expire_leases(campaign) == 1
+    page.context.set_offline(False)
+    shows(page, texts[2])
+
+    # The page is reloaded while the answer has not arrived, then while its reply has not.
+    for text, fault in [(texts[3], lambda route: route.abort()), (texts[4], lambda r: r.fetch() and r.abort())]:
+        page.route("**/vote/", fault)
+        press(page, "3")
+        expect(page.get_by_text("Your answer is kept")).to_be_visible()
+        page.goto("about:blank")
+        page.unroute_all(behavior="ignoreErrors")
+        page.goto(PAGE)
+        shows(page, text)
+    expect(page.locator("#count")).to_have_text("Answered: 4")
+
+    press(page, "s")
+    shows(page, texts[5])
+    press(page, "r")
+    page.get_by_role("button", name="another language").click()
+    shows(page, texts[6])
+    assert [stored(text)[0] for text in texts[:4]] == ["EN-GB", "EN-GB", "EN", "EN"]
+    assert Vote.objects.count() == 5
+    assert list(Report.objects.values_list("item__text", "kind")) == [(texts[5], "other-language")]
+
+
+def test_a_guest_on_a_phone_passes_the_gate_labels_and_is_sent_on(visit, campaign):
+    texts = ["BBC أنا رايح السوق دلوقتي", "他在網路上查資訊", "One too many."]
+    in_order(campaign, texts)
+    campaign.examples.create(text="Mind the <b>kerb</b>.", label="EN-GB", explanation="Americans write curb.")
+    campaign.examples.create(screening=True, text="A lorry.", label="EN-GB", explanation="Think of trucks.")
+    update_campaign(campaign, consent="We keep your answers.", screening=True, language_tag="ar")
+    user = grant("guest-1", Role.ANNOTATOR, campaign)
+    user.annotators.update(channel="link", quota=2, exit_path="/static/site/icon.svg")
+    page = visit(PAGE, user, **PHONE, locale="es-AR")
+
+    is_accessible(page)
+    page.locator("summary", has_text="Español").tap()
+    page.get_by_role("button", name="English").tap()
+    page.get_by_role("button", name="I agree").tap()
+    page.get_by_label("Country").select_option(label="United Kingdom")
+    page.get_by_label("British").check()
+    page.get_by_role("button", name="Continue").tap()
+    for answer, onward in [("American", "Try again"), ("British", "Continue")]:
+        page.get_by_label(answer).check()
+        if answer == "British":
+            is_accessible(page)
+        page.get_by_role("button", name="Check my answers").tap()
+        expect(page.get_by_text("Think of trucks.")).to_be_visible()
+        page.get_by_role("link", name=onward).tap()
+
+    shows(page, texts[0])
+    expect(page.get_by_text("Mind the <b>kerb</b>.")).to_be_visible()
+    assert box(page, "BBC")["x"] > box(page, "السوق")["x"]
+    page.touchscreen.tap(*[box(page, "BBC")[axis] for axis in "xy"])
+    page.get_by_role("button", name="Name: BBC").tap()
+    is_accessible(page)
+    page.locator("button[value='EN']").tap()
+
+    shows(page, texts[1])
+    touch = page.context.new_cdp_session(page)
+    for kind, letter in [("touchStart", "在"), ("touchMove", "路"), ("touchMove", "上"), ("touchEnd", "")]:
+        points = [{axis: box(page, letter)[axis] for axis in "xy"}] if letter else []
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    expect(page.locator("#sentence mark")).to_have_text("在網路上")
+    page.clock.install()
+    page.clock.pause_at(timezone.now() + timedelta(minutes=10))
+    page.locator("button[value='EN-US']").tap()
+    expect(page.get_by_role("link", name="Finish")).to_be_visible()
+    page.get_by_role("button", name="Undo").tap()
+    shows(page, texts[1])
+    page.clock.run_for(20_000)
+    page.locator("button[value='EN-GB']").tap()
+    expect(page.locator("#count")).to_have_text("Answered: 2 of 2")
+    expect(page.get_by_role("link", name="Finish")).to_be_visible()
+    page.clock.run_for(20_000)
+    page.wait_for_url("**/icon.svg")
+    assert [stored(text) for text in texts[:2]] == [("EN", [("BBC", True)]), ("EN-GB", [("在網路上", False)])]
