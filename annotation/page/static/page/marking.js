@@ -7,7 +7,6 @@
  * Inside, offsets count UTF-16 units, as the browser does. Those that come in and go out count code points.
  */
 function createMarking(sentence, list, options = {}) {
-  "use strict";
   const words = { name: "Name", remove: "Remove", marked: "marked", unmarked: "not marked", ...options.words };
   const CLICK_PIXELS = 5;
   const voice = element("span", "marking-voice");
