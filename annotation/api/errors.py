@@ -9,4 +9,8 @@ from labeling.errors import Refusal
 
 def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
     """A refusal from a lower layer is a 400 with its message as `detail`."""
-    return views.exception_handler(ParseError(str(error)) if isinstance(error, Refusal) else error, context)
+    if isinstance(error, Refusal):
+        error = ParseError(str(error))
+    elif isinstance(error, RecursionError):
+        error = ParseError("The JSON is nested too deeply.")
+    return views.exception_handler(error, context)

@@ -1,0 +1,106 @@
+"""What the API's views share: roles, throttles, paging and filters."""
+
+from collections.abc import Iterable
+from typing import Any, cast
+
+from django import forms
+from django.contrib.auth.models import User
+from django.shortcuts import get_object_or_404
+from django_filters import rest_framework as filters
+from rest_framework import generics, negotiation, pagination, throttling
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+
+from annotation.accounts.access import role_of
+from annotation.accounts.models import Role
+from labeling.models import Campaign
+
+LARGEST_ID = 2**63 - 1
+
+
+class UserThrottle(throttling.UserRateThrottle):
+    scope = "user"
+
+
+class CostlyThrottle(throttling.UserRateThrottle):
+    """For calls that read a whole campaign or release, or queue a job."""
+
+    scope = "costly"
+
+
+COSTLY = [UserThrottle, CostlyThrottle]
+
+
+class Paging(pagination.PageNumberPagination):
+    page_size = 100
+    page_size_query_param = "page_size"
+    max_page_size = 1000
+
+
+class IdFilter(filters.NumberFilter):
+    field_class = forms.IntegerField  # type: ignore[assignment]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, min_value=0, max_value=LARGEST_ID, **kwargs)
+
+
+class _AlwaysJson(negotiation.DefaultContentNegotiation):
+    """A client that accepts only a download's own type still gets the download, and its errors as JSON."""
+
+    def select_renderer(self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: Any = None) -> Any:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type
+
+
+class ApiView(generics.GenericAPIView):
+    """`reads` and `writes` are the roles that it needs on the whole site. With none, any user will do."""
+
+    reads: Role | None = None
+    writes: Role | None = None
+    throttle_classes = [UserThrottle]
+    pagination_class = Paging
+    filter_backends = [filters.DjangoFilterBackend]
+    content_negotiation_class = _AlwaysJson  # type: ignore[assignment]
+
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        scope = self.scope()
+        if role := self.reads if request.method in SAFE_METHODS else self.writes:
+            self.require(role, scope)
+
+    def scope(self) -> Campaign | None:
+        """The campaign in which the roles are needed."""
+        return None
+
+    def require(self, role: Role, campaign: Campaign | None = None) -> None:
+        if role_of(self.user, campaign) < role:
+            raise PermissionDenied(f"This needs the role of {role.label.lower()}{'' if campaign else ' on the site'}.")
+
+    def valid(self, serializer: type[Serializer], data: Any = None, partial: bool = False) -> dict[str, Any]:
+        """The request's body, or else `data`, once the serializer has accepted it."""
+        given = serializer(data=self.request.data if data is None else data, partial=partial)
+        given.is_valid(raise_exception=True)
+        return dict(given.validated_data)
+
+    def paged(self, rows: Any) -> Response:
+        return self.get_paginated_response(self.get_serializer(self.paginate_queryset(rows), many=True).data)
+
+
+class CampaignView(ApiView):
+    """Its roles are needed in the campaign that the URL's `slug` names."""
+
+    reads: Role | None = Role.RESEARCHER
+    writes: Role | None = Role.ADMIN
+    campaign: Campaign
+
+    def scope(self) -> Campaign:
+        self.campaign = get_object_or_404(Campaign, slug=self.kwargs["slug"])
+        return self.campaign

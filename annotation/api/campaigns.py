@@ -1,0 +1,130 @@
+from django.urls import path
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.accounts.access import campaigns_for
+from annotation.accounts.models import Role
+from annotation.api.base import COSTLY, ApiView, CampaignView
+from labeling.campaigns import create_campaign, set_state, update_campaign
+from labeling.models import Campaign
+from labeling.status import status as campaign_status
+
+_SETTINGS = [
+    *("title", "names", "countries", "language_tag", "instructions", "consent", "licence"),
+    *("lease_minutes", "cents_per_vote", "currency"),
+]
+
+
+class CampaignSettingsSerializer(serializers.ModelSerializer):
+    names = serializers.DictField(
+        child=serializers.CharField(max_length=100), required=False, help_text="What annotators read for each variety."
+    )
+    countries = serializers.DictField(
+        child=serializers.ListField(child=serializers.RegexField(r"^[A-Z]{2}$")),
+        required=False,
+        help_text="ISO country codes for each variety.",
+    )
+
+    class Meta:
+        model = Campaign
+        fields = _SETTINGS
+
+
+class CampaignSerializer(CampaignSettingsSerializer):
+    varieties = serializers.ListField(child=serializers.CharField(), min_length=2, max_length=50)
+    policy_options = serializers.DictField(read_only=True)
+
+    class Meta:
+        model = Campaign
+        fields = ["slug", "state", "varieties", "common", "policy", "policy_options", *_SETTINGS, "simulated", "created_at"]
+        read_only_fields = ["state", "simulated"]
+        extra_kwargs = {"title": {"required": False}}
+
+
+class CampaignStateSerializer(serializers.Serializer):
+    state = serializers.ChoiceField(Campaign.State.values)
+
+
+class StatusSerializer(serializers.Serializer):
+    items = serializers.IntegerField()
+    open = serializers.IntegerField()
+    escalated = serializers.IntegerField(help_text="A part of `open`.")
+    gold = serializers.IntegerField(help_text="The sum of `round_one`, `round_two` and `adjudicated`.")
+    round_one = serializers.IntegerField()
+    round_two = serializers.IntegerField()
+    adjudicated = serializers.IntegerField()
+    unresolved = serializers.IntegerField()
+    labels = serializers.DictField(child=serializers.IntegerField(), help_text="Gold items by label.")
+    votes = serializers.IntegerField()
+    counted_votes = serializers.IntegerField()
+    alpha = serializers.FloatField(allow_null=True)
+    alpha_undefined = serializers.CharField(allow_null=True, help_text="Why there is no alpha.")
+    shortage = serializers.CharField(allow_null=True, help_text="Says so if more annotators are needed.")
+
+
+class CampaignFilters(filters.FilterSet):
+    state = filters.ChoiceFilter(choices=Campaign.State.choices)
+    common = filters.CharFilter()
+
+
+@extend_schema(tags=["Campaigns"])
+class CampaignList(ApiView):
+    writes = Role.ADMIN
+    serializer_class = CampaignSerializer
+    queryset = Campaign.objects.none()
+    filterset_class = CampaignFilters
+
+    @extend_schema(operation_id="list_campaigns", responses=CampaignSerializer(many=True), filters=True)
+    def get(self, request: Request) -> Response:
+        """Those in which the caller is a researcher or an admin."""
+        return self.paged(self.filter_queryset(campaigns_for(self.user, Role.RESEARCHER)))
+
+    @extend_schema(operation_id="create_campaign", responses={201: CampaignSerializer})
+    def post(self, request: Request) -> Response:
+        """For site admins. Labels that are a preset's bring its names, countries and language tag."""
+        campaign = create_campaign(**self.valid(CampaignSerializer))
+        return Response(CampaignSerializer(campaign).data, status.HTTP_201_CREATED)
+
+
+@extend_schema(tags=["Campaigns"])
+class CampaignDetail(CampaignView):
+    serializer_class = CampaignSerializer
+
+    @extend_schema(operation_id="get_campaign")
+    def get(self, request: Request, slug: str) -> Response:
+        """The campaign's labels and settings."""
+        return Response(CampaignSerializer(self.campaign).data)
+
+    @extend_schema(operation_id="change_campaign", request=CampaignSettingsSerializer)
+    def patch(self, request: Request, slug: str) -> Response:
+        """Change settings. The labels never change."""
+        update_campaign(self.campaign, **self.valid(CampaignSettingsSerializer, partial=True))
+        return Response(CampaignSerializer(self.campaign).data)
+
+
+@extend_schema(tags=["Campaigns"])
+class CampaignState(CampaignView):
+    @extend_schema(operation_id="set_campaign_state", request=CampaignStateSerializer, responses=CampaignSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Pause, resume or close. Only a running campaign hands out leases."""
+        set_state(self.campaign, Campaign.State(self.valid(CampaignStateSerializer)["state"]))
+        return Response(CampaignSerializer(self.campaign).data)
+
+
+@extend_schema(tags=["Campaigns"])
+class CampaignStatus(CampaignView):
+    @extend_schema(operation_id="get_status", responses=StatusSerializer)
+    def get(self, request: Request, slug: str) -> Response:
+        """The figures that `truelabel status` prints."""
+        return Response(StatusSerializer(campaign_status(self.campaign)).data)
+
+
+urlpatterns = [
+    path("campaigns/", CampaignList.as_view(), name="api-campaigns"),
+    path("campaigns/<slug:slug>/", CampaignDetail.as_view(), name="api-campaign"),
+    path("campaigns/<slug:slug>/state/", CampaignState.as_view(), name="api-set-state"),
+    path("campaigns/<slug:slug>/status/", CampaignStatus.as_view(), name="api-status"),
+]

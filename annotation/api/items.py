@@ -1,0 +1,158 @@
+"""Items, and the rulings on them."""
+
+from django.db.models import Prefetch
+from django.http import StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from django_filters import rest_framework as filters
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.accounts.models import Role
+from annotation.api.base import COSTLY, CampaignView, IdFilter
+from annotation.api.votes import DecisionSerializer, VoteSerializer, described_decisions, described_votes
+from annotation.console.downloads import records_response
+from labeling import adjudication
+from labeling.explanations import explain
+from labeling.models import Decision, Item, Ruling, Vote
+from labeling.rule import Reason
+from labeling.search import FLAGS, STAGES, find_items
+
+
+class ItemSerializer(serializers.ModelSerializer):
+    metadata = serializers.DictField(help_text="The other columns of its row.")
+
+    class Meta:
+        model = Item
+        fields = [
+            *("id", "key", "text", "source", "metadata"),
+            *("state", "label", "reason", "round", "counted_votes", "wanted_votes"),
+        ]
+
+
+class ItemDetailSerializer(ItemSerializer):
+    explanation = serializers.SerializerMethodField()
+    votes = VoteSerializer(many=True)
+    decisions = DecisionSerializer(many=True)
+
+    class Meta(ItemSerializer.Meta):
+        fields = [*ItemSerializer.Meta.fields, "explanation", "votes", "decisions"]
+
+    def get_explanation(self, item: Item) -> str:
+        return explain(item)
+
+
+class ItemSearchSerializer(serializers.Serializer):
+    q = serializers.CharField(required=False, max_length=200, help_text="A part of the text, or a key.")
+    key = serializers.CharField(required=False, help_text="The item's id in files.")
+    state = serializers.ChoiceField(list(STAGES), required=False, help_text="A state, or a stage of one.")
+    reason = serializers.ChoiceField([reason.value for reason in Reason], required=False)
+    label = serializers.CharField(required=False, help_text="The gold label.")  # type: ignore[assignment]
+    source = serializers.CharField(required=False)  # type: ignore[assignment]
+    flag = serializers.ChoiceField(FLAGS, required=False)
+    annotator = serializers.CharField(required=False, help_text="Has a vote by this pseudonym.")
+    voted = serializers.CharField(required=False, help_text="Has a vote for this label.")
+    native = serializers.CharField(required=False, help_text="Has a vote by a speaker of this variety.")
+    marker = serializers.CharField(required=False, max_length=200, help_text="Has a vote that marks these words.")
+
+
+class QueueSerializer(serializers.Serializer):
+    kind = serializers.ChoiceField(adjudication.KINDS, required=False)
+
+
+class RulingSerializer(serializers.ModelSerializer):
+    by = serializers.CharField(source="by.username", read_only=True, allow_null=True)
+
+    class Meta:
+        model = Ruling
+        fields = ["id", "item", "action", "label", "reason", "by", "created_at"]
+        read_only_fields = ["item", "created_at"]
+
+
+class RulingFilters(filters.FilterSet):
+    item = IdFilter()
+    action = filters.ChoiceFilter(choices=Ruling.Action.choices)
+
+
+@extend_schema(tags=["Items"])
+class ItemList(CampaignView):
+    serializer_class = ItemSerializer
+
+    @extend_schema(operation_id="list_items", parameters=[ItemSearchSerializer], responses=ItemSerializer(many=True))
+    def get(self, request: Request, slug: str) -> Response:
+        """In order of import, without control items. The filters about a vote all describe the same vote."""
+        search = self.valid(ItemSearchSerializer, request.query_params)
+        key, stage = search.pop("key", ""), search.pop("state", "")
+        items = find_items(self.campaign, stage=stage, **search)
+        return self.paged(items.filter(key=key) if key else items)
+
+
+@extend_schema(tags=["Items"])
+class ItemDetail(CampaignView):
+    @extend_schema(operation_id="get_item", responses=ItemDetailSerializer)
+    def get(self, request: Request, slug: str, item_id: int) -> Response:
+        """The item with its votes, its decisions, and why it stands as it does."""
+        items = Item.objects.of(self.campaign).prefetch_related(
+            Prefetch("votes", described_votes(Vote.objects.all())),
+            Prefetch("decisions", described_decisions(Decision.objects.all())),
+        )
+        return Response(ItemDetailSerializer(get_object_or_404(items, pk=item_id)).data)
+
+
+@extend_schema(tags=["Items"])
+class ItemRecords(CampaignView):
+    throttle_classes = COSTLY
+
+    @extend_schema(operation_id="export_items", responses={(200, "application/jsonl"): OpenApiTypes.BINARY})
+    def get(self, request: Request, slug: str) -> StreamingHttpResponse:
+        """Every item with its votes, as `truelabel export_items` prints them. Only an admin gets annotators' names."""
+        return records_response(self.campaign, self.user)
+
+
+@extend_schema(tags=["Adjudication"])
+class AdjudicationQueue(CampaignView):
+    reads = Role.ADMIN
+    serializer_class = ItemSerializer
+
+    @extend_schema(operation_id="list_queue", parameters=[QueueSerializer], responses=ItemSerializer(many=True))
+    def get(self, request: Request, slug: str) -> Response:
+        """The unresolved, contested and reported items that wait for a ruling."""
+        return self.paged(adjudication.queue(self.campaign, **self.valid(QueueSerializer, request.query_params)))
+
+
+@extend_schema(tags=["Adjudication"])
+class RulingList(CampaignView):
+    serializer_class = RulingSerializer
+    queryset = Ruling.objects.none()
+    filterset_class = RulingFilters
+
+    @extend_schema(operation_id="list_rulings", responses=RulingSerializer(many=True), filters=True)
+    def get(self, request: Request, slug: str) -> Response:
+        """Oldest first. An item's latest one holds."""
+        rulings = Ruling.objects.filter(item__campaign=self.campaign).select_related("by").order_by("pk")
+        return self.paged(self.filter_queryset(rulings))
+
+
+@extend_schema(tags=["Adjudication"])
+class Adjudication(CampaignView):
+    serializer_class = RulingSerializer
+
+    @extend_schema(operation_id="adjudicate", responses={201: RulingSerializer})
+    def post(self, request: Request, slug: str, item_id: int) -> Response:
+        """Set the gold label, discard the item, dismiss its reports, or undo the ruling before."""
+        item = get_object_or_404(Item.objects.of(self.campaign), pk=item_id)
+        ruling = adjudication.adjudicate(item, **self.valid(RulingSerializer), by=self.user)
+        return Response(RulingSerializer(ruling).data, status.HTTP_201_CREATED)
+
+
+urlpatterns = [
+    path("campaigns/<slug:slug>/items/", ItemList.as_view(), name="api-items"),
+    path("campaigns/<slug:slug>/items.jsonl", ItemRecords.as_view(), name="api-export-items"),
+    path("campaigns/<slug:slug>/items/<int:item_id>/", ItemDetail.as_view(), name="api-item"),
+    path("campaigns/<slug:slug>/items/<int:item_id>/rulings/", Adjudication.as_view(), name="api-adjudicate"),
+    path("campaigns/<slug:slug>/queue/", AdjudicationQueue.as_view(), name="api-queue"),
+    path("campaigns/<slug:slug>/rulings/", RulingList.as_view(), name="api-rulings"),
+]

@@ -1,0 +1,184 @@
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from django_filters import rest_framework as filters
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.parsers import JSONParser, MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.accounts.access import campaigns_for, releases_for
+from annotation.accounts.models import Role
+from annotation.api.base import COSTLY, ApiView
+from annotation.api.jobs import JobSerializer, accepted
+from annotation.console.downloads import datasheet_response, export_response
+from annotation.jobs.work.releases import queue_corpus_import, queue_publishing, queue_sealing
+from labeling.models import Release
+from labeling.releases.comparison import KINDS, compare
+from labeling.releases.exporting import TRACKS
+from labeling.releases.formats import FORMATS
+
+
+class ReleaseSerializer(serializers.ModelSerializer):
+    campaigns: serializers.Field = serializers.SlugRelatedField("slug", many=True, read_only=True)
+    sizes = serializers.DictField(child=serializers.IntegerField(), help_text="Texts in each split.")
+    manifest = serializers.DictField(help_text="Languages, counts and the facts of its datasheet.")
+
+    class Meta:
+        model = Release
+        fields = ["name", "checksum", "campaigns", "sizes", "manifest", "created_at"]
+
+
+class SealingSerializer(serializers.Serializer):
+    name = serializers.SlugField(max_length=50)
+    campaigns = serializers.ListField(child=serializers.SlugField(), min_length=1, max_length=100)
+    seed = serializers.IntegerField(default=0, min_value=-(2**63), max_value=2**63 - 1)
+    shares = serializers.ListField(
+        child=serializers.IntegerField(min_value=0, max_value=100),
+        min_length=3,
+        max_length=3,
+        required=False,
+        help_text="Percentages of train, dev and test. By default 70, 20, 10.",
+    )
+    licence = serializers.CharField(max_length=200, required=False, help_text="By default, the campaigns' own.")
+
+
+class CorpusSerializer(serializers.Serializer):
+    name = serializers.SlugField(max_length=50)
+    file = serializers.FileField(required=False, help_text="A zip file.")
+    url = serializers.URLField(required=False, max_length=2000, help_text="Of a zip file. For site admins.")
+    licence = serializers.CharField(max_length=200, required=False)
+
+
+class TrackSerializer(serializers.Serializer):
+    track = serializers.ChoiceField(TRACKS, default=1, help_text="Track two leaves the common label out.")
+
+
+class PublishingSerializer(TrackSerializer):
+    destination = serializers.CharField(max_length=1000, help_text="s3://BUCKET or s3://BUCKET/FOLDER")
+    format = serializers.ChoiceField(list(FORMATS), default="dsl-tl")
+    endpoint = serializers.URLField(required=False, max_length=2000, help_text="Of a store other than Amazon's.")
+
+
+class ChangeSerializer(serializers.Serializer):
+    kinds = serializers.ListField(child=serializers.ChoiceField(KINDS))
+    id = serializers.CharField()
+    text = serializers.CharField()
+    old_label = serializers.CharField(allow_null=True)
+    new_label = serializers.CharField(allow_null=True)
+    old_split = serializers.CharField(allow_null=True)
+    new_split = serializers.CharField(allow_null=True)
+
+
+class ComparisonSerializer(serializers.Serializer):
+    counts = serializers.DictField(child=serializers.IntegerField(), help_text="Unchanged texts, and each kind of change.")
+    labels = serializers.DictField(
+        child=serializers.ListField(child=serializers.IntegerField()), help_text="Each label's texts, before and after."
+    )
+    changes = ChangeSerializer(many=True)
+
+
+class ReleaseFilters(filters.FilterSet):
+    campaign = filters.CharFilter("campaigns__slug")
+
+
+@extend_schema(tags=["Releases"])
+class _ReleasesView(ApiView):
+    serializer_class = ReleaseSerializer
+    queryset = Release.objects.none()
+
+    def release(self, name: str) -> Release:
+        return get_object_or_404(releases_for(self.user), name=name)
+
+
+class ReleaseList(_ReleasesView):
+    filterset_class = ReleaseFilters
+
+    @extend_schema(operation_id="list_releases", responses=ReleaseSerializer(many=True), filters=True)
+    def get(self, request: Request) -> Response:
+        """Those in all of whose campaigns the caller is a researcher, newest first."""
+        return self.paged(self.filter_queryset(releases_for(self.user).prefetch_related("campaigns")))
+
+    @extend_schema(operation_id="seal_release", request=SealingSerializer, responses={202: JobSerializer})
+    def post(self, request: Request) -> Response:
+        """Seal the campaigns' gold labels, and then train on both tracks."""
+        given = self.valid(SealingSerializer)
+        slugs = set(given.pop("campaigns"))
+        campaigns = list(campaigns_for(self.user, Role.RESEARCHER).filter(slug__in=slugs))
+        if others := slugs - {campaign.slug for campaign in campaigns}:
+            raise PermissionDenied(f"You are not a researcher in any campaign called {min(others)}.")
+        return accepted(queue_sealing(campaigns=campaigns, **given, by=self.user))
+
+
+class CorpusImport(_ReleasesView):
+    writes = Role.RESEARCHER
+    throttle_classes = COSTLY
+    parser_classes = [MultiPartParser, JSONParser]
+
+    @extend_schema(operation_id="import_release", request=CorpusSerializer, responses={202: JobSerializer})
+    def post(self, request: Request) -> Response:
+        """Take DSL-TL, DSL-ML, DMT or an export in as a release. It needs a role on the whole site."""
+        given = self.valid(CorpusSerializer)
+        if given.get("url"):
+            self.require(Role.ADMIN)
+        return accepted(queue_corpus_import(**given, by=self.user))
+
+
+class ReleaseDetail(_ReleasesView):
+    @extend_schema(operation_id="get_release")
+    def get(self, request: Request, name: str) -> Response:
+        """Its sizes, checksum and manifest."""
+        return Response(ReleaseSerializer(self.release(name)).data)
+
+
+class ReleaseDatasheet(_ReleasesView):
+    @extend_schema(operation_id="get_datasheet", responses={(200, "text/markdown"): OpenApiTypes.STR})
+    def get(self, request: Request, name: str) -> HttpResponse:
+        """The datasheet, as Markdown."""
+        return datasheet_response(self.release(name))
+
+
+class ReleaseDownload(_ReleasesView):
+    throttle_classes = COSTLY
+
+    @extend_schema(
+        operation_id="download_release",
+        parameters=[OpenApiParameter("format_name", location="path", enum=list(FORMATS)), TrackSerializer],
+        responses={(200, "application/zip"): OpenApiTypes.BINARY},
+    )
+    def get(self, request: Request, name: str, format_name: str) -> StreamingHttpResponse:
+        """The files of one format with the datasheet, as a zip file."""
+        return export_response(self.release(name), format_name, **self.valid(TrackSerializer, request.query_params))
+
+
+class ReleaseComparison(_ReleasesView):
+    throttle_classes = COSTLY
+
+    @extend_schema(operation_id="compare_releases", responses=ComparisonSerializer)
+    def get(self, request: Request, name: str, old: str) -> Response:
+        """What changed from the release `old` to this one."""
+        return Response(ComparisonSerializer(compare(self.release(old), self.release(name))).data)
+
+
+class ReleasePublishing(_ReleasesView):
+    writes = Role.ADMIN
+    throttle_classes = COSTLY
+
+    @extend_schema(operation_id="publish_release", request=PublishingSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, name: str) -> Response:
+        """Upload the files to S3 with the server's credentials. For site admins."""
+        return accepted(queue_publishing(self.release(name), **self.valid(PublishingSerializer), by=self.user))
+
+
+urlpatterns = [
+    path("releases/", ReleaseList.as_view(), name="api-releases"),
+    path("corpora/", CorpusImport.as_view(), name="api-import-release"),
+    path("releases/<slug:name>/", ReleaseDetail.as_view(), name="api-release"),
+    path("releases/<slug:name>/datasheet/", ReleaseDatasheet.as_view(), name="api-datasheet"),
+    path("releases/<slug:name>/download/<slug:format_name>/", ReleaseDownload.as_view(), name="api-download"),
+    path("releases/<slug:name>/compare/<slug:old>/", ReleaseComparison.as_view(), name="api-compare-releases"),
+    path("releases/<slug:name>/publish/", ReleasePublishing.as_view(), name="api-publish-release"),
+]

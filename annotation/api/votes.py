@@ -1,0 +1,113 @@
+"""Votes, and the decisions made of them. Annotators go by their pseudonyms."""
+
+from django.db.models import BooleanField, ExpressionWrapper, F, Prefetch, Q, QuerySet
+from django.urls import path
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.api.base import CampaignView, IdFilter
+from labeling.explanations import explain
+from labeling.models import Decision, Marker, Vote
+from labeling.rule import Reason, State
+
+
+def described_votes(votes: QuerySet[Vote]) -> QuerySet[Vote]:
+    """With all that `VoteSerializer` reads, in order of arrival."""
+    standing = Q(withdrawal__isnull=True, annotator__excluded=False)
+    return (
+        votes.annotate(
+            is_standing=ExpressionWrapper(standing, BooleanField()),
+            is_counted=ExpressionWrapper(standing & Q(pk__lte=F("item__last_counted_vote")), BooleanField()),
+            pseudonym=F("annotator__pseudonym"),
+        )
+        .prefetch_related(Prefetch("markers", Marker.objects.order_by("pk")))
+        .order_by("pk")
+    )
+
+
+def described_decisions(decisions: QuerySet[Decision]) -> QuerySet[Decision]:
+    return decisions.select_related("estimates").defer("estimates__parameters").order_by("pk")
+
+
+class MarkerSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Marker
+        fields = ["text", "start", "end", "entity"]
+
+
+class VoteSerializer(serializers.ModelSerializer):
+    annotator = serializers.CharField(source="pseudonym")
+    markers = MarkerSerializer(many=True)
+    standing = serializers.BooleanField(source="is_standing", help_text="Neither withdrawn nor excluded.")
+    counted = serializers.BooleanField(source="is_counted", help_text="Standing, and cast before the decision.")
+
+    class Meta:
+        model = Vote
+        fields = ["id", "item", "annotator", "label", "markers", "standing", "counted", "seconds", "created_at"]
+
+
+class DecisionSerializer(serializers.ModelSerializer):
+    votes = serializers.ListField(child=serializers.IntegerField(), help_text="The ids of the votes that it used.")
+    posterior = serializers.DictField(child=serializers.FloatField(), allow_null=True)
+    explanation = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Decision
+        fields = [
+            *("id", "item", "state", "reason", "label", "round", "votes"),
+            *("ruling", "posterior", "explanation", "created_at"),
+        ]
+
+    def get_explanation(self, decision: Decision) -> str:
+        return explain(decision)
+
+
+class VoteFilters(filters.FilterSet):
+    item = IdFilter()
+    annotator = filters.CharFilter("annotator__pseudonym")
+    label = filters.CharFilter()
+    standing = filters.BooleanFilter("is_standing")
+    counted = filters.BooleanFilter("is_counted")
+    after = IdFilter("id", "gt", help_text="Only votes with a higher id.")
+
+
+class DecisionFilters(filters.FilterSet):
+    item = IdFilter()
+    state = filters.ChoiceFilter(choices=[(state.value, state.value) for state in State])
+    reason = filters.ChoiceFilter(choices=[(reason.value, reason.value) for reason in Reason])
+    label = filters.CharFilter()
+    after = IdFilter("id", "gt", help_text="Only decisions with a higher id.")
+
+
+@extend_schema(tags=["Items"])
+class VoteList(CampaignView):
+    serializer_class = VoteSerializer
+    queryset = described_votes(Vote.objects.none())
+    filterset_class = VoteFilters
+
+    @extend_schema(operation_id="list_votes", responses=VoteSerializer(many=True), filters=True)
+    def get(self, request: Request, slug: str) -> Response:
+        """In order of arrival, withdrawn and excluded ones too. Answers to control items are left out."""
+        return self.paged(self.filter_queryset(described_votes(Vote.objects.of(self.campaign))))
+
+
+@extend_schema(tags=["Items"])
+class DecisionList(CampaignView):
+    serializer_class = DecisionSerializer
+    queryset = Decision.objects.none()
+    filterset_class = DecisionFilters
+
+    @extend_schema(operation_id="list_decisions", responses=DecisionSerializer(many=True), filters=True)
+    def get(self, request: Request, slug: str) -> Response:
+        """One for each time that an item was settled, escalated or reopened. An item's latest one holds."""
+        decisions = described_decisions(Decision.objects.filter(item__campaign=self.campaign))
+        return self.paged(self.filter_queryset(decisions))
+
+
+urlpatterns = [
+    path("campaigns/<slug:slug>/votes/", VoteList.as_view(), name="api-votes"),
+    path("campaigns/<slug:slug>/decisions/", DecisionList.as_view(), name="api-decisions"),
+]

@@ -1,0 +1,38 @@
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from annotation.accounts.access import UserRequest
+from annotation.accounts.tokens import make_token, revoke, tokens_of
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(max_length=100, help_text="What it is for, such as: analysis notebook")
+
+
+@never_cache
+@login_required
+def tokens(request: UserRequest) -> HttpResponse:
+    form, secret = TokenForm(request.POST or None), ""
+    if form.is_valid():
+        form, (_, secret) = TokenForm(), make_token(request.user, form.cleaned_data["name"])
+    return render(request, "api/tokens.html", {"form": form, "secret": secret, "tokens": tokens_of(request.user)})
+
+
+@require_POST
+@login_required
+def revoke_token(request: UserRequest, token_id: int) -> HttpResponse:
+    revoke(token := get_object_or_404(tokens_of(request.user), pk=token_id))
+    messages.success(request, f"“{token}” no longer works.")
+    return redirect("tokens")
+
+
+urlpatterns = [
+    path("tokens/", tokens, name="tokens"),
+    path("tokens/<int:token_id>/revoke/", revoke_token, name="revoke-token"),
+]
