@@ -70,6 +70,12 @@ class ApiView(generics.GenericAPIView):
     def user(self) -> User:
         return cast(User, self.request.user)
 
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        # The audit trail reads the body of every write, so a bad one is refused even where nothing in it is needed.
+        if request.method not in SAFE_METHODS:
+            _ = request.data
+
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
         scope = self.scope()

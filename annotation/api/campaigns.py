@@ -7,13 +7,15 @@ from rest_framework.response import Response
 
 from annotation.accounts.access import campaigns_for
 from annotation.accounts.models import Role
-from annotation.api.base import COSTLY, ApiView, CampaignView
+from annotation.api.base import ApiView, CampaignView
 from labeling.campaigns import create_campaign, set_state, update_campaign
 from labeling.models import Campaign
 from labeling.status import status as campaign_status
 
 _SETTINGS = [
     *("title", "names", "countries", "language_tag", "instructions", "consent", "licence"),
+    *("asks_background", "screening", "pass_percent", "control_percent"),
+    *("pause_misses", "pause_miss_percent", "pause_seconds"),
     *("lease_minutes", "cents_per_vote", "currency"),
 ]
 
@@ -28,6 +30,11 @@ class CampaignSettingsSerializer(serializers.ModelSerializer):
         help_text="ISO country codes for each variety.",
     )
 
+    language_tag = serializers.RegexField(
+        r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*$", required=False, allow_blank=True, help_text="Of the texts, such as pt."
+    )
+    currency = serializers.RegexField(r"^[A-Z]{3}$", required=False)
+
     class Meta:
         model = Campaign
         fields = _SETTINGS
@@ -39,8 +46,18 @@ class CampaignSerializer(CampaignSettingsSerializer):
 
     class Meta:
         model = Campaign
-        fields = ["slug", "state", "varieties", "common", "policy", "policy_options", *_SETTINGS, "simulated", "created_at"]
-        read_only_fields = ["state", "simulated"]
+        fields = [
+            "slug",
+            "state",
+            "varieties",
+            "common",
+            "policy",
+            "policy_options",
+            *_SETTINGS,
+            "simulated",
+            "created_at",
+        ]
+        read_only_fields = ["state", "screening", "simulated"]
         extra_kwargs = {"title": {"required": False}}
 
 

@@ -34,7 +34,9 @@ class JobFilters(filters.FilterSet):
 
 def accepted(job: Job) -> Response:
     """The answer to a request for long work."""
-    return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED, headers={"Location": reverse("api-job", args=[job.pk])})
+    return Response(
+        JobSerializer(job).data, status.HTTP_202_ACCEPTED, headers={"Location": reverse("api-job", args=[job.pk])}
+    )
 
 
 class _JobsView(ApiView):
@@ -52,7 +54,9 @@ class JobList(_JobsView):
     @extend_schema(operation_id="list_jobs", responses=JobSerializer(many=True), filters=True)
     def get(self, request: Request) -> Response:
         """The caller's own jobs, those of campaigns that they run and of releases that they can read. Newest first."""
-        return self.paged(self.filter_queryset(jobs_for(self.user).select_related("campaign", "release").order_by("-pk")))
+        return self.paged(
+            self.filter_queryset(jobs_for(self.user).select_related("campaign", "release").order_by("-pk"))
+        )
 
 
 @extend_schema(tags=["Jobs"])

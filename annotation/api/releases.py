@@ -74,7 +74,9 @@ class ChangeSerializer(serializers.Serializer):
 
 
 class ComparisonSerializer(serializers.Serializer):
-    counts = serializers.DictField(child=serializers.IntegerField(), help_text="Unchanged texts, and each kind of change.")
+    counts = serializers.DictField(
+        child=serializers.IntegerField(), help_text="Unchanged texts, and each kind of change."
+    )
     labels = serializers.DictField(
         child=serializers.ListField(child=serializers.IntegerField()), help_text="Each label's texts, before and after."
     )

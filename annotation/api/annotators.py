@@ -1,0 +1,118 @@
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.accounts.access import role_of
+from annotation.accounts.models import Role
+from annotation.api.base import COSTLY, CampaignView
+from annotation.api.figures import FigureSerializer, matrix_field
+from annotation.api.jobs import JobSerializer, accepted
+from annotation.jobs.queue import enqueue
+from annotation.jobs.work.exclusions import exclude_or_restore
+from labeling.annotators import set_excluded
+from labeling.models import Annotator, Exclusion
+from labeling.quality import resume
+from labeling.scorecards import Scorecard, confusion, scorecards
+
+_MOST_VOTES_IN_A_REQUEST = 1000
+
+
+class ScorecardSerializer(serializers.Serializer):
+    pseudonym = serializers.CharField()
+    name = serializers.CharField(help_text="For all but admins, the pseudonym again.")
+    channel = serializers.CharField(allow_blank=True)
+    native_variety = serializers.CharField(allow_blank=True)
+    country = serializers.CharField(allow_blank=True)
+    state = serializers.ChoiceField(Annotator.State.values)
+    excluded = serializers.BooleanField()
+    votes = serializers.IntegerField()
+    median_seconds = FigureSerializer()
+    controls = serializers.IntegerField(help_text="Control items answered.")
+    control_accuracy = FigureSerializer()
+    agreement = FigureSerializer(help_text="With the others' votes on the same items.")
+    doubtful = serializers.BooleanField(help_text="Agreement is nearer to chance than to the median annotator's.")
+
+
+class ExclusionSerializer(serializers.ModelSerializer):
+    excluded = serializers.BooleanField(default=True, help_text="False makes the votes count again.")
+    by = serializers.CharField(source="by.username", read_only=True, allow_null=True)
+
+    class Meta:
+        model = Exclusion
+        fields = ["excluded", "reason", "by", "created_at"]
+        read_only_fields = ["created_at"]
+
+
+class AnnotatorSerializer(ScorecardSerializer):
+    confusion = matrix_field("Their votes on gold items: by gold label, then by the label that they chose.")
+
+
+@extend_schema(tags=["Annotators"])
+class _AnnotatorsView(CampaignView):
+    throttle_classes = COSTLY
+
+    def annotator(self) -> Annotator:
+        return get_object_or_404(self.campaign.annotators, pseudonym=self.kwargs["pseudonym"])
+
+    def scorecards(self) -> list[Scorecard]:
+        return scorecards(self.campaign, named=role_of(self.user, self.campaign) == Role.ADMIN)
+
+
+class AnnotatorList(_AnnotatorsView):
+    serializer_class = ScorecardSerializer
+
+    @extend_schema(operation_id="list_annotators", responses=ScorecardSerializer(many=True))
+    def get(self, request: Request, slug: str) -> Response:
+        """Each annotator's work in figures, in order of arrival."""
+        return self.paged(self.scorecards())
+
+
+class AnnotatorDetail(_AnnotatorsView):
+    @extend_schema(operation_id="get_annotator", responses=AnnotatorSerializer)
+    def get(self, request: Request, slug: str, pseudonym: str) -> Response:
+        """Their figures, and their confusion matrix."""
+        annotator = self.annotator()
+        card = next(card for card in self.scorecards() if card.id == annotator.pk)
+        return Response(AnnotatorSerializer(vars(card) | {"confusion": confusion(annotator)}).data)
+
+
+class AnnotatorExclusions(_AnnotatorsView):
+    reads = Role.ADMIN
+    serializer_class = ExclusionSerializer
+
+    @extend_schema(operation_id="list_exclusions", responses=ExclusionSerializer(many=True))
+    def get(self, request: Request, slug: str, pseudonym: str) -> Response:
+        """Oldest first. The latest one holds."""
+        return self.paged(self.annotator().exclusions.select_related("by").order_by("pk"))
+
+    @extend_schema(operation_id="exclude_annotator", responses={202: JobSerializer, 204: None})
+    def post(self, request: Request, slug: str, pseudonym: str) -> Response:
+        """Take their votes out of the count, or put them back. With over 1,000 votes to decide again, it is a job."""
+        annotator, given = self.annotator(), {"reason": ""} | self.valid(ExclusionSerializer)
+        if annotator.votes.count() <= _MOST_VOTES_IN_A_REQUEST:
+            set_excluded(annotator, bool(given["excluded"]), by=self.user, reason=given["reason"])
+            return Response(status=status.HTTP_204_NO_CONTENT)
+        title = f"{'Exclude' if given['excluded'] else 'Restore'} {pseudonym}"
+        arguments = {"annotator": annotator.pk, **given}
+        return accepted(enqueue(exclude_or_restore, title, campaign=self.campaign, by=self.user, arguments=arguments))
+
+
+class AnnotatorResuming(_AnnotatorsView):
+    @extend_schema(operation_id="resume_annotator", request=None, responses={204: None})
+    def post(self, request: Request, slug: str, pseudonym: str) -> Response:
+        """Let an annotator go on who was paused for careless work."""
+        resume(self.annotator())
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+_ANNOTATOR = "campaigns/<slug:slug>/annotators/<slug:pseudonym>/"
+
+urlpatterns = [
+    path("campaigns/<slug:slug>/annotators/", AnnotatorList.as_view(), name="api-annotators"),
+    path(_ANNOTATOR, AnnotatorDetail.as_view(), name="api-annotator"),
+    path(f"{_ANNOTATOR}exclusions/", AnnotatorExclusions.as_view(), name="api-exclusions"),
+    path(f"{_ANNOTATOR}resume/", AnnotatorResuming.as_view(), name="api-resume-annotator"),
+]
