@@ -3,8 +3,6 @@ from typing import Any
 
 from django.urls import path
 from drf_spectacular.utils import extend_schema
-from labeling.importing.sampling import LENGTH_UNITS, Sampling
-from labeling.reading.options import FORMATS, QUOTES
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -13,7 +11,9 @@ from rest_framework.response import Response
 from annotation.api.base import COSTLY, LARGEST_ID, CampaignView
 from annotation.api.jobs import JobSerializer, accepted
 from annotation.jobs.work.imports import queue_import, store_upload
+from labeling.importing.sampling import LENGTH_UNITS, Sampling
 from labeling.reading import Options
+from labeling.reading.options import FORMATS, QUOTES
 
 
 def _text(help_text: str) -> serializers.CharField:

@@ -14,8 +14,8 @@ from labeling.releases.formats import find_format
 from labeling.releases.formats.pipes import Pipe
 from labeling.releases.selection import Selection
 from labeling.releases.store import open_entries
+from labeling.releases.unpacking import MANIFEST
 
-MANIFEST = "truelabel-release.json"
 TRACKS = (1, 2)
 
 

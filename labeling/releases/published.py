@@ -13,11 +13,10 @@ from labeling.labels import Language, fold
 from labeling.models import Release
 from labeling.progress import Progress, unwatched
 from labeling.releases.entries import SPLITS, Entry
-from labeling.releases.exporting import MANIFEST
 from labeling.releases.facts import CampaignFacts
 from labeling.releases.formats import READERS
 from labeling.releases.store import check_name, save_release, store_entries
-from labeling.releases.unpacking import Corpus, unpacked
+from labeling.releases.unpacking import MANIFEST, Corpus, unpacked
 
 # Labels become file names when the release is exported.
 _LABEL = re.compile(r"\w[\w-]{0,39}")
@@ -69,21 +68,34 @@ def _exported(corpus: Corpus) -> _Exported:
 
 
 def _with_proper_labels(entries: list[Entry], exported: _Exported) -> list[Entry]:
-    """Spell each label as most rows do, and give a language to entries whose file did not name one."""
-    spellings = Counter(entry.label.strip() for entry in entries).most_common()
-    proper = {fold(label): label for label, _ in reversed(spellings)}
+    """Spell each label as most rows do, and give a language to entries whose file did not name one.
+
+    A list of all a language's varieties is its common label. A list of only some stays joined by commas.
+    """
+    typed = Counter((entry.label, entry.language) for entry in entries)
+    spellings = Counter(part.strip() for label, _ in typed.elements() for part in label.split(","))
+    proper = {fold(label): label for label, _ in reversed(spellings.most_common())}
     language_of = {
         fold(label): common for common, varieties in exported.languages.items() for label in (common, *varieties)
-    } | {fold(entry.label): entry.language for entry in entries if entry.label and entry.language}
+    } | {fold(label): language for label, language in typed if label and language}
 
-    def mended(entry: Entry) -> Entry:
-        label = proper[fold(entry.label)]
-        language = entry.language or language_of.get(fold(label), label.partition("-")[0])
-        language = proper.get(fold(language), language)
-        same = (label, language) == (entry.label, entry.language)
-        return entry if same else replace(entry, label=label, language=language)
-
-    return [mended(entry) for entry in entries]
+    read = {}
+    varieties = defaultdict(set, {common: set(labels) for common, labels in exported.languages.items()})
+    for label, named in typed:
+        labels = {proper[fold(part)] for part in label.split(",") if part.strip()}
+        first = min(labels, default="")
+        language = named or language_of.get(fold(first), first.partition("-")[0])
+        read[label, named] = labels, (language := proper.get(fold(language), language))
+        varieties[language] |= labels - {language}
+    mended = {
+        key: (language if len(labels) > 1 and labels == varieties[language] else ",".join(sorted(labels)), language)
+        for key, (labels, language) in read.items()
+    }
+    return [
+        entry if right == (entry.label, entry.language) else replace(entry, label=right[0], language=right[1])
+        for entry in entries
+        for right in [mended[entry.label, entry.language]]
+    ]
 
 
 def _languages(entries: list[Entry], exported: _Exported) -> list[Language]:

@@ -6,12 +6,15 @@ import tempfile
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from labeling.errors import Refusal
+from labeling.reading import ITEMS, Options, Row, read_rows
+
+MANIFEST = "truelabel-release.json"
 
 _MOST_BYTES = 2 << 30
 _MOST_FILES = 10_000
@@ -38,8 +41,17 @@ class Corpus:
         firsts = (copies[name][0] for name in sorted(copies))
         return [(named, path) for path in firsts if (named := re.fullmatch(pattern, path.name, re.I))]
 
-    def only(self, name: str) -> "Corpus":
-        return Corpus(self.folder, [path for _, path in self.named(name)])
+    def rows(self, path: Path, order: Sequence[str], quotes: str) -> list[Row]:
+        """The rows of a table. One that was exported here has its columns in `order`, and nothing is guessed."""
+        options = Options(quotes=quotes)
+        if order and self.named(MANIFEST):
+            columns = {column: str(number) for number, column in enumerate(order, 1)}
+            options = Options(format="csv", separator="tab", quotes=quotes, header_line=0, columns=columns)
+        with naming(path):
+            return list(read_rows(path, ITEMS, options))
+
+    def only(self, *names: str) -> "Corpus":
+        return Corpus(self.folder, [path for name in names for _, path in self.named(name)])
 
 
 def is_url(location: str) -> bool:
@@ -60,15 +72,6 @@ def unpacked(location: str) -> Iterator[Corpus]:
         yield Corpus(
             path, sorted(each for each in path.rglob("*") if _wanted(each.relative_to(path)) and each.is_file())
         )
-
-
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, of a file that knows no quoting."""
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            yield from ((number, line.rstrip("\n")) for number, line in enumerate(file, 1) if line.strip())
-    except UnicodeDecodeError:
-        raise Refusal(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from labeling.errors import Refusal
 from labeling.releases.entries import Entry
-from labeling.releases.unpacking import Corpus, numbered_lines
+from labeling.releases.unpacking import Corpus
 
 # The corpus has no common label, so none of its entries has this one.
 _LANGUAGE = "ZH"
@@ -13,8 +13,8 @@ _LANGUAGE = "ZH"
 def read(corpus: Corpus) -> Iterator[Entry]:
     for named, path in corpus.named(r"(?P<split>train|dev|test)\.txt"):
         split = named["split"].lower()
-        for number, line in numbered_lines(path):
-            text, _, label = (part.strip() for part in line.partition("\t"))
-            if not text or (label.upper() not in ("M", "T") and (label or split != "test")):
-                raise Refusal(f"{path.name}: Line {number}: expected a text, a tab, and M or T.")
-            yield Entry(f"{split}-{number}", text, label.upper(), _LANGUAGE, split)
+        for number, row in enumerate(corpus.rows(path, (), quotes="text"), 1):
+            label = row["label"].strip().upper()
+            if label not in ("M", "T") and (label or split != "test"):
+                raise Refusal(f"{path.name}: Line {row.line}: expected a text, a tab, and M or T.")
+            yield Entry(f"{split}-{number}", row["text"].strip(), label, _LANGUAGE, split)

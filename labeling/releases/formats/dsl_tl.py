@@ -6,14 +6,13 @@ import io
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
 from labeling.chunks import chunks
 from labeling.errors import Refusal
 from labeling.models.items import text_digest
-from labeling.reading import ITEMS, Row, read_rows
 from labeling.releases.entries import SPLITS, Entry, EntryMarker
 from labeling.releases.selection import Selection
 from labeling.releases.unpacking import Corpus, naming
@@ -22,6 +21,7 @@ from labeling.spans import parse_markers
 BLIND_TEST = "DSL-TL-test.tsv"
 ANSWER_KEY = "answer-key/DSL-TL-key.tsv"
 SPLIT_FILE = r"(?P<language>\w[\w-]*)_(?P<split>train|dev|test)\.tsv"
+_COLUMNS = ("id", "text", "label")
 _FEATURES_FILE = r"(?P<language>\w[\w-]*)_withFeatures\.tsv"
 
 
@@ -71,30 +71,35 @@ def _tsv(rows: Iterable[Sequence[str]]) -> Iterator[bytes]:
 def read(corpus: Corpus) -> Iterator[Entry]:
     """Test labels come from an answer key, or from rows of the features files that no split file has."""
     features = _Features(corpus)
-    for named, path in corpus.named(SPLIT_FILE):
-        for row in _rows(path, labelled=named["split"].lower() != "test"):
-            entry = Entry(row["id"] or str(row.line), row["text"], row["label"], named[1], named["split"].lower())
-            yield replace(entry, markers=known.markers) if (known := features.take(entry)) else entry
+    for entry in split_entries(corpus, _COLUMNS, quotes="csv"):
+        yield replace(entry, markers=known.markers) if (known := features.take(entry)) else entry
     for _, path in corpus.named(Path(ANSWER_KEY).name):
-        yield from (Entry(row["id"], row["text"], row["label"], "", "test") for row in _rows(path, labelled=True))
+        yield from (
+            Entry(row["id"], row["text"], row["label"], "", "test") for row in corpus.rows(path, _COLUMNS, "csv")
+        )
         return
     for _, path in corpus.named(BLIND_TEST):
-        texts = [row["text"] for row in _rows(path)]
-        for number, text in enumerate(texts, 1):
-            blind = Entry(f"test-{number}", text, "", "", "test")
+        for number, row in enumerate(corpus.rows(path, ["text"], "csv"), 1):
+            blind = Entry(f"test-{number}", row["text"], "", "", "test")
             yield features.take(blind) or blind
 
 
-@dataclass
+def split_entries(corpus: Corpus, order: Sequence[str], quotes: str) -> Iterator[Entry]:
+    for named, path in corpus.named(SPLIT_FILE):
+        split = named["split"].lower()
+        for number, row in enumerate(corpus.rows(path, order, quotes), 1):
+            if split != "test" and not row["label"].strip():
+                raise Refusal(f"{path.name}: Line {row.line}: there is no label.")
+            yield Entry(row["id"] or f"{split}-{number}", row["text"], row["label"], named["language"], split)
+
+
 class _Features:
     """The rows of the features files, as test entries. Each is given out once, since texts repeat."""
 
-    corpus: Corpus
-
-    def __post_init__(self) -> None:
+    def __init__(self, corpus: Corpus) -> None:
         self._by_text: dict[str, list[Entry]] = defaultdict(list)
-        for named, path in self.corpus.named(_FEATURES_FILE):
-            for row in _rows(path):
+        for named, path in corpus.named(_FEATURES_FILE):
+            for row in corpus.rows(path, (), "csv"):
                 with naming(path, row.line):
                     markers = _markers(row["text"], row["markers"])
                 entry = Entry(row["id"], row["text"], row["label"], named["language"], "test", markers=markers)
@@ -120,12 +125,3 @@ def _markers(text: str, cell: str) -> list[EntryMarker]:
         if isinstance(words := ast.literal_eval(cell.strip() or "[]"), list):
             return located(text, dict.fromkeys(map(str, words)))
     raise Refusal("the markers are not a list such as ['lorry', 'kerb'].")
-
-
-def _rows(path: Path, labelled: bool = False) -> list[Row]:
-    with naming(path):
-        rows = list(read_rows(path, ITEMS)) if path.stat().st_size else []
-    for row in rows:
-        if labelled and not row["label"].strip():
-            raise Refusal(f"{path.name}: Line {row.line}: there is no label. A row is id, text and label, with tabs.")
-    return rows

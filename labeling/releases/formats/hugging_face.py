@@ -1,5 +1,6 @@
 """JSON Lines and Parquet, with all that a release holds, laid out so that `datasets.load_dataset` takes the folder."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from labeling.errors import Refusal
 from labeling.releases.entries import SPLITS, Entry
 from labeling.releases.formats.pipes import Pipe
 from labeling.releases.selection import Selection
-from labeling.releases.unpacking import Corpus, naming, numbered_lines
+from labeling.releases.unpacking import Corpus, naming
 
 _THEIR_SPLITS = {"train": "train", "dev": "validation", "test": "test"}
 _MARKER = {"text": "string", "start": "int64", "end": "int64", "entity": "bool"}
@@ -103,16 +104,17 @@ def read(corpus: Corpus) -> Iterator[Entry]:
 
 def _entry(row: Any, split: str) -> Entry:
     try:
-        fields = msgspec.json.decode(row, type=dict) if isinstance(row, str) else row
+        fields = msgspec.json.decode(row, type=dict) if isinstance(row, bytes) else row
         given = {name: value for name, value in fields.items() if value is not None}
         entry = msgspec.convert({"language": "", **given, "split": split}, Entry)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Refusal(f"this is not an entry of a release ({error}).") from None
     return replace(entry, soft_label={label: weight for label, weight in sorted(entry.soft_label.items()) if weight})
 
 
 def _jsonl_rows(path: Path) -> Iterator[tuple[int, Any]]:
-    return numbered_lines(path)
+    with path.open("rb") as file:
+        yield from ((number, line.removeprefix(BOM_UTF8)) for number, line in enumerate(file, 1) if line.strip())
 
 
 def _parquet_rows(path: Path) -> Iterator[tuple[int, Any]]:

@@ -12,17 +12,24 @@ from collections import Counter
 
 import pytest
 from django.core.files.storage import default_storage
+from django.db import transaction
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
 from openpyxl import load_workbook
 from pyarrow import parquet
 
 from labeling.annotators import set_excluded
 from labeling.errors import Refusal
+from labeling.labels import Language
 from labeling.models import Annotator, Campaign
+from labeling.releases.entries import SPLITS, Entry
 from labeling.releases.exporting import export_to_folder, zip_stream
 from labeling.releases.formats import FORMATS
 from labeling.releases.published import import_release
-from labeling.releases.store import file_name, read_entries
+from labeling.releases.store import file_name, read_entries, save_release, store_entries
 from tests import needs
+
+PIECES = [*'"\t\n\r,; \\#{[=', "text", "label", "EN-GB", "12", "é", "台"]
 
 
 def rows(path):
@@ -162,8 +169,28 @@ def test_hugging_face_datasets_loads_the_folders(release, tmp_path):
 
 
 def test_a_download_is_refused_before_its_first_byte(release):
-    with pytest.raises(Refusal, match="no format “csv”. Choose from: dsl-tl"):
+    with pytest.raises(Refusal, match="Choose from: dsl-tl"):
         zip_stream(release, "csv")
     default_storage.delete(file_name(release.checksum))
     with pytest.raises(Refusal, match="missing or altered"):
         zip_stream(release)
+
+
+@settings(max_examples=20, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(
+    texts=st.lists(
+        st.lists(st.sampled_from(PIECES), min_size=1, max_size=4).map("".join).filter(str.strip), min_size=3, max_size=3
+    )
+)
+@example(texts=["text", "a, b, c", "EN"])
+def test_files_of_one_odd_row_are_never_misread(db, tmp_path_factory, texts):
+    entries = [Entry("id", text, "EN-GB", "EN", split) for text, split in zip(texts, SPLITS, strict=True)]
+    checksum, counts = store_entries(entries)
+    with transaction.atomic():
+        release = save_release("odd", checksum, [Language("EN", ("EN-GB", "EN-US"))], counts=counts)
+        folder = tmp_path_factory.mktemp("odd")
+        for format in ("dsl-tl", "blind", "jsonl", "xlsx"):
+            assert import_release(format, str(exported(release, folder, format))).checksum == checksum, format
+        again = read_entries(import_release("ml", str(exported(release, folder, "dsl-ml"))))
+        assert [entry.text.split() for entry in again] == [text.split() for text in texts]
+        transaction.set_rollback(True)
