@@ -63,8 +63,12 @@ class ApiView(generics.GenericAPIView):
     writes: Role | None = None
     throttle_classes = [UserThrottle]
     pagination_class = Paging
-    filter_backends = [filters.DjangoFilterBackend]
+    filterset_class: type[filters.FilterSet] | None = None
     content_negotiation_class = _AlwaysJson  # type: ignore[assignment]
+
+    @property
+    def filter_backends(self) -> list[type]:  # type: ignore[override]
+        return [filters.DjangoFilterBackend] if self.filterset_class else []
 
     @property
     def user(self) -> User:
@@ -97,7 +101,9 @@ class ApiView(generics.GenericAPIView):
         return dict(given.validated_data)
 
     def paged(self, rows: Any) -> Response:
-        return self.get_paginated_response(self.get_serializer(self.paginate_queryset(rows), many=True).data)
+        """The page of the rows that the request's filters and page number ask for."""
+        page = self.paginate_queryset(self.filter_queryset(rows))
+        return self.get_paginated_response(self.get_serializer(page, many=True).data)
 
 
 class CampaignView(ApiView):

@@ -94,10 +94,10 @@ class CampaignList(ApiView):
     queryset = Campaign.objects.none()
     filterset_class = CampaignFilters
 
-    @extend_schema(operation_id="list_campaigns", responses=CampaignSerializer(many=True), filters=True)
+    @extend_schema(operation_id="list_campaigns", responses=CampaignSerializer(many=True))
     def get(self, request: Request) -> Response:
         """Those in which the caller is a researcher or an admin."""
-        return self.paged(self.filter_queryset(campaigns_for(self.user, Role.RESEARCHER)))
+        return self.paged(campaigns_for(self.user, Role.RESEARCHER))
 
     @extend_schema(operation_id="create_campaign", responses={201: CampaignSerializer})
     def post(self, request: Request) -> Response:

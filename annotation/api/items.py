@@ -129,11 +129,11 @@ class RulingList(CampaignView):
     queryset = Ruling.objects.none()
     filterset_class = RulingFilters
 
-    @extend_schema(operation_id="list_rulings", responses=RulingSerializer(many=True), filters=True)
+    @extend_schema(operation_id="list_rulings", responses=RulingSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """Oldest first. An item's latest one holds."""
         rulings = Ruling.objects.filter(item__campaign=self.campaign).select_related("by").order_by("pk")
-        return self.paged(self.filter_queryset(rulings))
+        return self.paged(rulings)
 
 
 @extend_schema(tags=["Adjudication"])

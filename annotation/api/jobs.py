@@ -51,12 +51,10 @@ class _JobsView(ApiView):
 class JobList(_JobsView):
     filterset_class = JobFilters
 
-    @extend_schema(operation_id="list_jobs", responses=JobSerializer(many=True), filters=True)
+    @extend_schema(operation_id="list_jobs", responses=JobSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The caller's own jobs, those of campaigns that they run and of releases that they can read. Newest first."""
-        return self.paged(
-            self.filter_queryset(jobs_for(self.user).select_related("campaign", "release").order_by("-pk"))
-        )
+        return self.paged(jobs_for(self.user).select_related("campaign", "release").order_by("-pk"))
 
 
 @extend_schema(tags=["Jobs"])

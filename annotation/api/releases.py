@@ -99,10 +99,10 @@ class _ReleasesView(ApiView):
 class ReleaseList(_ReleasesView):
     filterset_class = ReleaseFilters
 
-    @extend_schema(operation_id="list_releases", responses=ReleaseSerializer(many=True), filters=True)
+    @extend_schema(operation_id="list_releases", responses=ReleaseSerializer(many=True))
     def get(self, request: Request) -> Response:
         """Those in all of whose campaigns the caller is a researcher, newest first."""
-        return self.paged(self.filter_queryset(releases_for(self.user).prefetch_related("campaigns")))
+        return self.paged(releases_for(self.user).prefetch_related("campaigns"))
 
     @extend_schema(operation_id="seal_release", request=SealingSerializer, responses={202: JobSerializer})
     def post(self, request: Request) -> Response:

@@ -88,10 +88,10 @@ class VoteList(CampaignView):
     queryset = described_votes(Vote.objects.none())
     filterset_class = VoteFilters
 
-    @extend_schema(operation_id="list_votes", responses=VoteSerializer(many=True), filters=True)
+    @extend_schema(operation_id="list_votes", responses=VoteSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """In order of arrival, withdrawn and excluded ones too. Answers to control items are left out."""
-        return self.paged(self.filter_queryset(described_votes(Vote.objects.of(self.campaign))))
+        return self.paged(described_votes(Vote.objects.of(self.campaign)))
 
 
 @extend_schema(tags=["Items"])
@@ -100,11 +100,11 @@ class DecisionList(CampaignView):
     queryset = Decision.objects.none()
     filterset_class = DecisionFilters
 
-    @extend_schema(operation_id="list_decisions", responses=DecisionSerializer(many=True), filters=True)
+    @extend_schema(operation_id="list_decisions", responses=DecisionSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """One for each time that an item was settled, escalated or reopened. An item's latest one holds."""
         decisions = described_decisions(Decision.objects.filter(item__campaign=self.campaign))
-        return self.paged(self.filter_queryset(decisions))
+        return self.paged(decisions)
 
 
 urlpatterns = [
