@@ -1,0 +1,27 @@
+"""Reads what a worker's browser sent."""
+
+import json
+from xml.etree import ElementTree
+
+from labeling.errors import Refusal
+from labeling.labels import Language
+from labeling.spans import Span, parse_markers
+
+
+def read_answer(document: str, language: Language, text: str) -> tuple[str, list[Span]]:
+    """The label and the markers in a QuestionFormAnswers document."""
+    try:
+        answers = ElementTree.fromstring(document).iterfind("{*}Answer")
+    except (ElementTree.ParseError, ValueError):
+        raise Refusal("The answer is empty, or is not XML.") from None
+    fields = {answer.findtext("{*}QuestionIdentifier"): answer.findtext("{*}FreeText") for answer in answers}
+    if not (label := fields.get("label")):
+        raise Refusal("The answer has no label.")
+    try:
+        markers = json.loads(fields.get("markers") or "[]")
+    except (ValueError, RecursionError):
+        markers = None
+    # The page sends offsets and nothing else, so words in their place did not come from it.
+    if not isinstance(markers, list) or not all(isinstance(m, dict) and "text" not in m for m in markers):
+        raise Refusal("The markers are not a JSON list of spans.")
+    return language.label(label), parse_markers(text, markers)

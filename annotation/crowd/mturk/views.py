@@ -1,0 +1,127 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from annotation.accounts.access import UserRequest, requires
+from annotation.accounts.models import Role
+from annotation.console.forms import refusals_on
+from annotation.crowd.mturk import assignments, overview, postings
+from annotation.crowd.mturk.forms import BudgetForm, PostingForm
+from annotation.crowd.mturk.models import Assignment
+from labeling.errors import Refusal
+from labeling.models import Campaign
+from labeling.reservations import reservable_items
+
+
+@requires(Role.ADMIN)
+def channel_page(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    context = {
+        "campaign": campaign,
+        "endpoint": settings.MTURK_ENDPOINT,
+        "standings": overview.standings(campaign),
+        "set_aside": overview.set_aside(campaign).count(),
+    }
+    return render(request, "crowd/mturk/channel.html", context)
+
+
+@requires(Role.ADMIN)
+def price(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    """The terms, and then what they cost."""
+    form = _posting_form(request, campaign)
+    if form.is_valid() and "change" not in request.POST:
+        posting = form.posting(request.user)
+        with refusals_on(form):
+            quote = postings.quote(posting, form.cleaned_data["count"])
+            posting.budget_cents = posting.budget_cents or quote.full_cents
+            # What is confirmed is what was shown, even if more items have come in meanwhile.
+            terms = {name: request.POST.get(name, "") for name in form.fields}
+            terms |= {"count": str(len(quote.places)), "budget_cents": str(Decimal(posting.budget_cents).scaleb(-2))}
+            context = {"campaign": campaign, "posting": posting, "quote": quote, "terms": terms}
+            return render(request, "crowd/mturk/quote.html", context)
+    return render(request, "crowd/mturk/terms.html", {"campaign": campaign, "form": form})
+
+
+@require_POST
+@requires(Role.ADMIN)
+def confirm(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    form = _posting_form(request, campaign)
+    if form.is_valid():
+        with refusals_on(form):
+            postings.confirm(form.posting(request.user), form.cleaned_data["count"])
+            return redirect("mturk", campaign.slug)
+    return render(request, "crowd/mturk/terms.html", {"campaign": campaign, "form": form})
+
+
+@require_POST
+@requires(Role.ADMIN)
+def set_budget(request: UserRequest, campaign: Campaign, posting_id: int) -> HttpResponse:
+    posting, form = get_object_or_404(campaign.mturk_postings, pk=posting_id), BudgetForm(request.POST)
+    with _outcome(request, "The budget is changed."):
+        if not form.is_valid():
+            raise Refusal("A budget is an amount in dollars, such as 25.50.")
+        postings.set_budget(posting, form.cleaned_data["budget"])
+    return redirect("mturk", campaign.slug)
+
+
+@require_POST
+@requires(Role.ADMIN)
+def cancel(request: UserRequest, campaign: Campaign, posting_id: int) -> HttpResponse:
+    postings.cancel(get_object_or_404(campaign.mturk_postings, pk=posting_id))
+    messages.success(request, "Its places are open again. Its HITs are being expired, and late work is still paid.")
+    return redirect("mturk", campaign.slug)
+
+
+@requires(Role.ADMIN)
+def review(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    """Work that can still be decided, set-aside answers first; then what was decided without becoming a vote."""
+    work = Assignment.objects.filter(~Q(problem="") | ~Q(status="Approved"), hit__posting__campaign=campaign)
+    work = work.select_related("hit__item", "annotator", "vote").prefetch_related("vote__markers")
+    page = Paginator(work.order_by("-status", "verdict", "pk"), 50).get_page(request.GET.get("page"))
+    return render(request, "crowd/mturk/review.html", {"campaign": campaign, "page": page})
+
+
+@require_POST
+@requires(Role.ADMIN)
+def approve(request: UserRequest, campaign: Campaign, assignment_id: int) -> HttpResponse:
+    with _outcome(request, "The approval is on its way."):
+        assignments.approve(_assignment(campaign, assignment_id), by=request.user)
+    return _back_to_review(request, campaign)
+
+
+@require_POST
+@requires(Role.ADMIN)
+def reject(request: UserRequest, campaign: Campaign, assignment_id: int) -> HttpResponse:
+    with _outcome(request, "The rejection is on its way."):
+        assignments.reject(_assignment(campaign, assignment_id), request.POST.get("feedback", ""), by=request.user)
+    return _back_to_review(request, campaign)
+
+
+def _posting_form(request: UserRequest, campaign: Campaign) -> PostingForm:
+    return PostingForm(campaign, request.POST or None, reservable_items(campaign)[: postings.MOST_ITEMS].count())
+
+
+def _assignment(campaign: Campaign, pk: int) -> Assignment:
+    return get_object_or_404(Assignment, pk=pk, hit__posting__campaign=campaign)
+
+
+def _back_to_review(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    return redirect(reverse("mturk-review", args=[campaign.slug], query={"page": request.POST.get("page", "1")}))
+
+
+@contextmanager
+def _outcome(request: UserRequest, success: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, success)
