@@ -29,7 +29,7 @@ def create_campaign(slug: str, varieties: Sequence[str], common: str, **fields: 
                 "language_tag": preset.language_tag,
             }
     campaign = Campaign(slug=slug, varieties=list(varieties), common=common, **defaults | fields)
-    check_policy(campaign.policy, campaign.policy_options)
+    _prepare_for_policy(campaign, campaign.policy, campaign.policy_options)
     try:
         campaign.full_clean()
     except ValidationError as error:
@@ -65,9 +65,16 @@ def set_state(campaign: Campaign, state: Campaign.State) -> None:
 
 def set_policy(campaign: Campaign, policy: str, options: Mapping[str, Any]) -> None:
     """Change how votes become gold labels. Items that wait for no vote follow at `refits.refit`."""
-    check_policy(policy, options)
+    _prepare_for_policy(campaign, policy, options)
     campaign.policy, campaign.policy_options = policy, dict(options)
-    campaign.save(update_fields=["policy", "policy_options"])
+    campaign.save(update_fields=["policy", "policy_options", "asks_background"])
+
+
+def _prepare_for_policy(campaign: Campaign, policy: str, options: Mapping[str, Any]) -> None:
+    """Balanced panels need everyone's native variety, so they turn that question on."""
+    check_policy(policy, options)
+    if options.get("balanced_panels"):
+        campaign.asks_background = Campaign.Asked.EVERYONE
 
 
 def update_campaign(campaign: Campaign, **fields: Any) -> None:

@@ -9,7 +9,8 @@ from typing import Any
 
 from labeling.errors import Refusal
 from labeling.policies.adaptive import Adaptive
-from labeling.policies.base import Answer, Options, Policy
+from labeling.policies.base import Options, Policy
+from labeling.policies.estimates import Answer
 from labeling.policies.paper import Paper
 
 __all__ = ["POLICIES", "POLICY_CHOICES", "Answer", "Options", "Policy", "check_policy", "make_policy"]

@@ -1,8 +1,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from labeling.policies.base import Answer, Policy
-from labeling.policies.estimates import Estimates
+from labeling.policies.base import Policy
+from labeling.policies.estimates import Answer, Estimates
 from labeling.rule import Outcome, Reason, State
 
 

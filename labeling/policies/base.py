@@ -3,21 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from labeling.errors import Refusal
-from labeling.policies.estimates import Estimates
+from labeling.policies.estimates import Answer, Estimates
 from labeling.rule import Outcome, Reason, State
 
 MOST_VOTES_LIMIT = 25
-
-
-class Answer(NamedTuple):
-    """A vote, as a policy sees it."""
-
-    annotator: str
-    label: str
-    native_variety: str = ""
 
 
 @dataclass(frozen=True)
@@ -28,7 +20,7 @@ class Options:
     # Left out, it is the one that each refit finds to match the accuracy of the paper's rule.
     threshold: float | None = None
     least_votes: int = 2
-    most_votes: int = 7
+    most_votes: int = 9
 
     def check(self) -> None:
         if not isinstance(self.balanced_panels, bool):

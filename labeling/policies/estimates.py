@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
+from typing import NamedTuple
 
 Matrix = Sequence[Sequence[float]]
 """A confusion matrix: `matrix[true][voted]` is the probability of that vote on an item with that true label."""
@@ -11,6 +12,22 @@ Matrix = Sequence[Sequence[float]]
 _STARTING_ACCURACY = 0.8
 _STARTING_SOURCE_ODDS = 2
 _STARTING_THRESHOLD = 0.9
+
+
+class Answer(NamedTuple):
+    """A vote, as a policy sees it."""
+
+    annotator: str
+    label: str
+    native_variety: str = ""
+
+
+class Evidence(NamedTuple):
+    """One item's votes. `known` is a control item's answer."""
+
+    answers: Sequence[Answer]
+    source: str = ""
+    known: str = ""
 
 
 @dataclass(frozen=True)
@@ -22,18 +39,39 @@ class Estimates:
     newcomer: Matrix
     threshold: float
     matrices: Mapping[str, Matrix] = field(default_factory=dict)
-    # How many votes each annotator's matrix rests on.
+    # What they rest on: the votes of each annotator, and the items of each source label.
     votes: Mapping[str, int] = field(default_factory=dict)
+    items: Mapping[str, int] = field(default_factory=dict)
 
-    def posterior(self, answers: Iterable[Sequence[str]], source: str = "") -> dict[str, float]:
-        """Each label's probability, given answers that each start with an annotator and a label."""
+    def posterior(self, answers: Iterable[Answer], source: str = "") -> dict[str, float]:
+        """Each label's probability."""
         beliefs = self.shares.get(source) or self.shares[""]
         for answer in answers:
-            matrix, voted = self.matrices.get(answer[0], self.newcomer), self.labels.index(answer[1])
+            matrix, voted = self.matrices.get(answer.annotator, self.newcomer), self.labels.index(answer.label)
             beliefs = [belief * row[voted] for belief, row in zip(beliefs, matrix, strict=True)]
             total = sum(beliefs)
             beliefs = [belief / total for belief in beliefs]
         return dict(zip(self.labels, beliefs, strict=True))
+
+    def accuracy(self, annotator: str) -> float:
+        """The chance that their vote on an item like the others is right."""
+        matrix = self.matrices.get(annotator, self.newcomer)
+        return sum(share * matrix[true][true] for true, share in enumerate(self._overall_shares))
+
+    @property
+    def source_accuracy(self) -> float | None:
+        """The chance that a source label is right; None if no item had one."""
+        counts = {source: count for source, count in self.items.items() if source and count}
+        right = sum(count * self.shares[source][self.labels.index(source)] for source, count in counts.items())
+        return right / sum(counts.values()) if counts else None
+
+    @cached_property
+    def _overall_shares(self) -> list[float]:
+        counts = self.items if any(self.items.values()) else {"": 1}
+        return [
+            sum(count * self.shares[source][true] for source, count in counts.items()) / sum(counts.values())
+            for true in range(len(self.labels))
+        ]
 
 
 @cache

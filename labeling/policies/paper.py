@@ -1,8 +1,8 @@
 from collections.abc import Sequence
 
 from labeling import rule
-from labeling.policies.base import Answer, Policy
-from labeling.policies.estimates import Estimates
+from labeling.policies.base import Policy
+from labeling.policies.estimates import Answer, Estimates
 
 
 class Paper(Policy):

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotation.commands.base import ProductCommand
+from annotation.commands.policies import add_policy_arguments, policy_options
 from labeling.campaigns import create_campaign
 from labeling.errors import Refusal
 from labeling.presets import PRESETS
@@ -16,13 +17,18 @@ class Command(ProductCommand):
         labels.add_argument("--varieties", nargs="+", metavar="LABEL")
         labels.add_argument("--preset", choices=list(PRESETS))
         parser.add_argument("--common", metavar="LABEL", help="the label for both or neither")
-        parser.add_argument("--policy", default="paper", help="how votes become gold labels")
         parser.add_argument("--title")
+        add_policy_arguments(parser)
+        parser.add_argument(
+            "--balanced-panels", action="store_true", default=None, help="each variety's speakers vote on each item"
+        )
 
     def handle(self, *, slug: str, varieties: list[str], common: str, preset: str, **options: Any) -> None:
         if preset:
             varieties, common = list(PRESETS[preset].names), common or PRESETS[preset].common
         if not common:
             raise Refusal("Name the label for both or neither with --common.")
-        campaign = create_campaign(slug, varieties, common, policy=options["policy"], title=options["title"] or slug)
+        policy, title = options["policy"], options["title"] or slug
+        chosen = policy_options(policy, options)
+        campaign = create_campaign(slug, varieties, common, title=title, policy=policy, policy_options=chosen)
         self.stdout.write(f"Made campaign {slug}, with the labels {', '.join(campaign.language.labels)}.")

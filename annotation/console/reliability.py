@@ -1,0 +1,150 @@
+"""The Reliability tab: the estimates, doubtful gold labels, the planner and the policy."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from annotation.accounts.access import UserRequest, requires, role_of
+from annotation.accounts.models import Role
+from annotation.console.forms import refusals_on
+from annotation.jobs.models import Job
+from annotation.jobs.work import reliability as work
+from labeling import adjudication, plans
+from labeling.doubts import doubts
+from labeling.errors import Refusal
+from labeling.estimates import describe_policy, policy_of
+from labeling.models import Campaign, Item
+from labeling.policies import POLICY_CHOICES
+from labeling.policies.base import MOST_VOTES_LIMIT
+from labeling.reliability import summary, waits
+
+_PAGE = 20
+
+
+class PolicyForm(forms.Form):
+    policy = forms.ChoiceField(choices=POLICY_CHOICES, widget=forms.RadioSelect)
+    threshold = forms.FloatField(
+        required=False,
+        help_text="Adaptive: how likely a label must be, such as 0.95. Leave it empty to match 3-then-5's accuracy.",
+    )
+    least_votes = forms.IntegerField(min_value=1, max_value=MOST_VOTES_LIMIT, help_text="Adaptive: for every item.")
+    most_votes = forms.IntegerField(
+        min_value=1, max_value=MOST_VOTES_LIMIT, help_text="Adaptive: an item still in doubt then goes to an admin."
+    )
+    balanced_panels = forms.BooleanField(
+        required=False, help_text="No item settles until a native speaker of each variety has voted on it."
+    )
+
+
+class PlanForm(forms.Form):
+    items = forms.IntegerField(label="Items to label", min_value=1, max_value=plans.MOST_ITEMS, initial=10_000)
+    cents_per_vote = forms.FloatField(
+        required=False, min_value=0, max_value=plans.MOST_PER_VOTE, help_text="If not what this campaign pays."
+    )
+    seconds_per_vote = forms.FloatField(
+        required=False, min_value=0, max_value=plans.MOST_PER_VOTE, help_text="If not this campaign's median."
+    )
+
+
+class SendBackForm(forms.Form):
+    item = forms.ModelMultipleChoiceField(Item.objects.none())
+
+    def __init__(self, data: Any, campaign: Campaign) -> None:
+        super().__init__(data)
+        self.fields["item"].queryset = Item.objects.of(campaign)  # type: ignore[attr-defined]
+
+
+@requires(Role.RESEARCHER)
+def reliability(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    return _page(request, campaign, PlanForm())
+
+
+@require_POST
+@requires(Role.RESEARCHER)
+def plan(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    form = PlanForm(request.POST)
+    if not form.is_valid():
+        return _page(request, campaign, form)
+    return redirect("job", work.queue_plan(campaign, request.user, **form.cleaned_data).pk)
+
+
+@requires(Role.ADMIN)
+def set_policy(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    form = PolicyForm(request.POST or None, initial={"policy": campaign.policy, **asdict(policy_of(campaign).options)})
+    if form.is_valid():
+        options = dict(form.cleaned_data)
+        with refusals_on(form):
+            return redirect("job", work.change_policy(campaign, options.pop("policy"), options, request.user).pk)
+    return render(request, "console/reliability/policy.html", {"campaign": campaign, "form": form})
+
+
+@require_POST
+@requires(Role.ADMIN)
+def refit(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    return redirect("job", work.queue_refit(campaign, request.user).pk)
+
+
+@require_POST
+@requires(Role.ADMIN)
+def check_gold(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    return redirect("job", work.queue_check(campaign, request.user).pk)
+
+
+@require_POST
+@requires(Role.ADMIN)
+def send_back(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    form, sent = SendBackForm(request.POST, campaign), 0
+    if not form.is_valid():
+        messages.error(request, "Choose the items to send back.")
+    for item in form.cleaned_data.get("item", ()):
+        try:
+            adjudication.send_back(item, by=request.user)
+            sent += 1
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+    if sent:
+        messages.success(request, f"Sent {sent} item{'s' * (sent > 1)} back for two more votes.")
+    return redirect("reliability", campaign.slug)
+
+
+def _page(request: UserRequest, campaign: Campaign, plan_form: PlanForm) -> HttpResponse:
+    admin = role_of(request.user, campaign) >= Role.ADMIN
+    estimated = summary(campaign, named=admin)
+    done = campaign.jobs.filter(state=Job.State.DONE).order_by("pk")
+    planned = done.filter(kind=work.plan.name, by=request.user).last()
+    context = {
+        "campaign": campaign,
+        "admin": admin,
+        "policy": describe_policy(campaign),
+        "policy_title": policy_of(campaign).title,
+        "waits": waits(campaign),
+        "summary": estimated,
+        "annotators": estimated.annotators,
+        "page": Paginator(doubts(campaign), _PAGE).get_page(request.GET.get("page")),
+        "checked": done.filter(kind=work.check_gold.name).last(),
+        "plan_form": plan_form,
+        "planned": planned,
+        "forecasts": _forecasts(planned.result["plan"]) if planned else [],
+    }
+    return render(request, "console/reliability/page.html", context)
+
+
+def _forecasts(plan: dict[str, Any]) -> list[dict[str, Any]]:
+    return [plan["policies"][name] | {"title": title} for name, title in POLICY_CHOICES]
+
+
+urlpatterns = [
+    path("campaigns/<slug:slug>/reliability/", reliability, name="reliability"),
+    path("campaigns/<slug:slug>/reliability/plan/", plan, name="plan"),
+    path("campaigns/<slug:slug>/reliability/policy/", set_policy, name="set-policy"),
+    path("campaigns/<slug:slug>/reliability/refit/", refit, name="refit"),
+    path("campaigns/<slug:slug>/reliability/check-gold/", check_gold, name="check-gold"),
+    path("campaigns/<slug:slug>/reliability/send-back/", send_back, name="send-back"),
+]

@@ -1,0 +1,35 @@
+from typing import Any
+
+from django import template
+
+from annotation.accounts.access import role_of
+from annotation.accounts.models import Role
+from labeling.doubts import doubts
+from labeling.models import Campaign
+from labeling.reliability import summary, waits
+
+register = template.Library()
+
+_ANNOTATORS_SHOWN = 60
+_DOUBTS_SHOWN = 3
+
+
+@register.inclusion_tag("console/reliability/summary.html", takes_context=True)
+def reliability_summary(context: template.RequestContext, campaign: Campaign) -> dict[str, Any]:
+    """For the dashboard: who is least reliable, which gold labels are most doubtful, and whom panels wait for."""
+    estimated = summary(campaign, named=role_of(context["user"], campaign) >= Role.ADMIN)
+    doubtful = doubts(campaign)
+    return {
+        "campaign": campaign,
+        "summary": estimated,
+        "annotators": estimated.annotators[:_ANNOTATORS_SHOWN],
+        "doubts": doubtful[:_DOUBTS_SHOWN],
+        "doubt_count": doubtful.count(),
+        "waits": waits(campaign),
+    }
+
+
+@register.filter
+def chance(probability: float) -> str:
+    """An estimate is never shown as certain."""
+    return "<1%" if probability < 0.005 else ">99%" if probability >= 0.995 else f"{probability:.0%}"

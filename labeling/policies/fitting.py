@@ -1,0 +1,110 @@
+"""Estimates each annotator's confusion matrix: Dawid and Skene's EM (1979), with priors learnt from the crowd.
+
+Most annotators cast too few votes to fill a matrix. So each one's leans on the crowd's matrix, sharpened or
+blurred to the skill that their votes show, and leaves it as their votes add up.
+"""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labeling.policies.estimates import Estimates, Evidence, starting_estimates
+
+Floats = NDArray[np.float64]
+
+# The powers to which the crowd's matrix is raised: 0 is a random clicker, and 1 the crowd's average.
+_SKILLS = np.linspace(0, 2.5, 11)
+_SKILL_PRIOR = np.exp(-0.5 * ((_SKILLS - 1) / 0.6) ** 2)
+_MOST_ITERATIONS = 50
+_TOLERANCE = 1e-3
+
+
+class Priors(NamedTuple):
+    """How much each prior weighs against the data. With all near zero, the fit is plain Dawid-Skene."""
+
+    annotator: float = 40  # votes in each row of an annotator's matrix
+    crowd: float = 20  # votes in each row of the crowd's
+    skills: float = 10  # annotators
+    shares: float = 10  # items of each label
+
+
+_PRIORS = Priors()
+
+
+class _Votes:
+    """Evidence as parallel arrays of indices."""
+
+    def __init__(self, labels: Sequence[str], evidence: Iterable[Evidence]) -> None:
+        index = {label: number for number, label in enumerate(labels)}
+        self.annotators: dict[str, int] = {}
+        columns = item, annotator, label, source, known = [array("q") for _ in range(5)]
+        for answers, its_source, its_answer in evidence:
+            for answer in answers:
+                item.append(len(source))
+                annotator.append(self.annotators.setdefault(answer.annotator, len(self.annotators)))
+                label.append(index[answer.label])
+            if answers:
+                source.append(index.get(its_source, len(labels)))
+                known.append(index.get(its_answer, -1))
+        self.item, self.annotator, self.label, self.source, self.known = map(np.asarray, columns)
+
+
+def fit(labels: Sequence[str], evidence: Iterable[Evidence], priors: Priors = _PRIORS) -> Estimates:
+    """The same votes always give the same estimates. The threshold is left at the starting one."""
+    start, votes, size = starting_estimates(tuple(labels)), _Votes(labels, evidence), len(labels)
+    if not votes.annotators:
+        return start
+    people, sources = len(votes.annotators), [*labels, ""]
+    starting_matrix, starting_shares = np.array(start.newcomer), np.array([start.shares[s] for s in sources])
+    cell, control = votes.annotator * size + votes.label, votes.known >= 0
+    skills = _SKILL_PRIOR / _SKILL_PRIOR.sum()
+
+    # Arrays have the true label first: posteriors[true, item], likelihoods[true, vote].
+    shares, likelihoods = starting_shares, starting_matrix[:, votes.label]
+    posteriors = np.zeros((size, len(votes.source)))
+    for _ in range(_MOST_ITERATIONS):
+        logs = np.log(shares).T[:, votes.source] + _sums(votes.item, np.log(likelihoods), len(votes.source))
+        previous, posteriors = posteriors, _normalised(np.exp(logs - logs.max(0)), axis=0)
+        posteriors[:, control] = np.eye(size)[:, votes.known[control]]
+
+        counts = _sums(cell, posteriors[:, votes.item], people * size).reshape(size, people, size).transpose(1, 0, 2)
+        leanings, newcomer, skills = _leanings(counts, starting_matrix, skills, priors)
+        matrices = _normalised(counts + priors.annotator * leanings)
+        likelihoods = matrices[votes.annotator, :, votes.label].T
+        by_source = _sums(votes.source[~control], posteriors[:, ~control], size + 1).T
+        shares = _normalised(by_source + priors.shares * size * starting_shares)
+        if np.abs(posteriors - previous).max() < _TOLERANCE:
+            break
+
+    return Estimates(
+        labels=list(labels),
+        shares=dict(zip(sources, shares.tolist(), strict=True)),
+        newcomer=newcomer.tolist(),
+        threshold=start.threshold,
+        matrices=dict(zip(votes.annotators, matrices.tolist(), strict=True)),
+        votes=dict(zip(votes.annotators, np.bincount(votes.annotator).tolist(), strict=True)),
+        items=dict(zip(sources, np.bincount(votes.source[~control], minlength=size + 1).tolist(), strict=True)),
+    )
+
+
+def _leanings(counts: Floats, starting: Floats, skills: Floats, priors: Priors) -> tuple[Floats, Floats, Floats]:
+    """The matrix that each annotator's skill implies; a newcomer's; and how skills are spread in the crowd."""
+    # A few prolific people must not stand for the crowd, so nobody weighs more than about 50 votes.
+    weights = 50 / (50 + counts.sum((1, 2)))
+    crowd = _normalised(np.tensordot(weights, counts, 1) + priors.crowd * starting)
+    by_skill = _normalised(crowd ** _SKILLS[:, None, None])
+    logs = np.einsum("atv,stv->as", counts, np.log(by_skill)) + np.log(skills)
+    beliefs = _normalised(np.exp(logs - logs.max(1, keepdims=True)))
+    skills = _normalised(beliefs.sum(0) + priors.skills * _normalised(_SKILL_PRIOR))
+    return np.tensordot(beliefs, by_skill, 1), np.tensordot(skills, by_skill, 1), skills
+
+
+def _sums(groups: NDArray[np.int64], rows: Floats, length: int) -> Floats:
+    return np.array([np.bincount(groups, row, length) for row in rows], dtype=float)
+
+
+def _normalised(values: Floats, axis: int = -1) -> Floats:
+    return values / values.sum(axis, keepdims=True)

@@ -1,0 +1,85 @@
+"""Finds the threshold at which the adaptive policy is as accurate as the paper's rule.
+
+No fixed threshold can be: the rule gets 97% right with one crowd and 80% with another. So both policies are
+tried on votes simulated from the estimates.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from labeling import rule
+from labeling.policies.base import Options
+from labeling.policies.estimates import Estimates, Evidence
+from labeling.policies.fitting import fit
+
+_TRIALS = 4000
+_THRESHOLDS = np.round(1 / (1 + np.exp(-np.arange(0.4, 6.3, 0.1))), 3)
+# A difference in accuracy that is not worth a vote.
+_NEGLIGIBLE = 0.002
+# The model takes errors to be independent, and so overrates stopping early. To make up for that it aims at this
+# share of the rule's errors, as far as this share of the rule's votes will pay for.
+_AIMED_ERRORS = 0.82
+_AIMED_VOTES = 0.66
+
+
+def estimate(labels: Sequence[str], evidence: Iterable[Evidence], options: Options) -> Estimates:
+    """A whole refit: the estimates, with the threshold that goes with them."""
+    estimates = fit(labels, evidence)
+    if not any(estimates.items.values()):
+        return estimates
+    return replace(estimates, threshold=_matching_threshold(estimates, options))
+
+
+def _matching_threshold(estimates: Estimates, options: Options) -> float:
+    sources, votes, posteriors = _simulate(estimates, max(options.most_votes, rule.ROUND_TWO))
+    # Scoring a label by its probability given all the votes is far less noisy than scoring it right or wrong.
+    trials, final = np.arange(_TRIALS), posteriors[-1]
+    guesses, wanted = _by_the_rule(estimates.labels, sources, votes)
+    rules_accuracy, rules_votes = final[trials, guesses].mean(), wanted.mean()
+
+    steps = posteriors[options.least_votes - 1 : options.most_votes]
+    confidence, scores = steps.max(2), final[trials, steps.argmax(2)]
+    confidence[-1] = 1
+    stops = np.array([(confidence >= threshold).argmax(0) for threshold in _THRESHOLDS])
+    accuracies, costs = scores[stops, trials].mean(1), stops.mean(1) + options.least_votes
+
+    def first_to_reach(accuracy: float) -> int:
+        return int((accuracies >= min(accuracy, accuracies.max() - _NEGLIGIBLE)).argmax())
+
+    needed = first_to_reach(rules_accuracy - _NEGLIGIBLE)
+    aimed = first_to_reach(1 - _AIMED_ERRORS * (1 - rules_accuracy))
+    affordable = int((costs <= _AIMED_VOTES * rules_votes).sum()) - 1
+    return float(_THRESHOLDS[max(needed, min(aimed, affordable))])
+
+
+def _by_the_rule(labels: Sequence[str], sources: Sequence[str], votes: np.ndarray) -> np.ndarray:
+    """The label that the rule gives each item, or else its plurality; and the votes that it takes."""
+
+    def decide(source: str, voted: tuple[int, ...]) -> tuple[int, int]:
+        outcome = rule.decide([labels[number] for number in voted], source)
+        return labels.index(outcome.label) if outcome.label else max(voted, key=voted.count), outcome.wanted
+
+    return np.array(list(map(cache(decide), sources, map(tuple, votes[: rule.ROUND_TWO].T.tolist())))).T
+
+
+def _simulate(estimates: Estimates, length: int) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """Items' sources; their votes[step, item]; and posteriors[step, item, label] after each vote."""
+    generator = np.random.default_rng(0)
+
+    def draw(weights: np.ndarray) -> np.ndarray:
+        return (weights.cumsum(-1)[..., :-1] < generator.random((*weights.shape[:-1], 1))).sum(-1)
+
+    def draw_among(counts: list[int], *shape: int) -> np.ndarray:
+        return generator.choice(len(counts), shape, p=np.array(counts) / sum(counts))
+
+    names = list(estimates.items)
+    sources = draw_among(list(estimates.items.values()), _TRIALS)
+    shares = np.array([estimates.shares[name] for name in names])[sources]
+    matrices = np.array([estimates.matrices[name] for name in estimates.votes])
+    annotators = draw_among(list(estimates.votes.values()), length, _TRIALS)
+    votes = draw(matrices[annotators, draw(shares)])
+    beliefs = shares * matrices[annotators, :, votes].cumprod(0)
+    return [names[source] for source in sources], votes, beliefs / beliefs.sum(2, keepdims=True)

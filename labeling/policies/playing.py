@@ -1,0 +1,99 @@
+"""Plays a campaign in memory, showing a policy each item's votes only as it asks for them."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from labeling.policies.base import Policy
+from labeling.policies.estimates import Evidence, starting_estimates
+from labeling.policies.matching import estimate
+from labeling.policies.schedule import refit_is_due
+from labeling.progress import Progress, unwatched
+from labeling.rule import Outcome, State
+
+
+@dataclass(frozen=True)
+class Played:
+    """An item at the end. `label` is its gold label or, failing one, the best guess from the votes bought."""
+
+    label: str
+    votes: int
+    gold: bool
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Means over the shuffles. `unresolved` is the share of items that were scored by a best guess."""
+
+    accuracy: float
+    votes_per_item: float
+    unresolved: float
+
+
+def play(policy: Policy, labels: Sequence[str], items: Sequence[Evidence]) -> list[Played]:
+    """As in a live queue, items are started in order, and those that need more votes come first."""
+    estimates = starting_estimates(tuple(labels))
+    bought = [0] * len(items)
+    outcomes: dict[int, Outcome] = {}
+    fitted = new = 0
+
+    def shown(number: int) -> Evidence:
+        return Evidence(items[number].answers[: bought[number]], items[number].source)
+
+    def buy(number: int) -> int:
+        """Settle an item, as far as its votes go. Returns how many that took."""
+        before, (answers, source, _) = bought[number], items[number]
+        while True:
+            outcome = outcomes[number] = policy.decide(answers[: bought[number]], source, estimates)
+            if outcome.state != State.OPEN or bought[number] == len(answers):
+                return bought[number] - before
+            bought[number] = min(outcome.wanted, len(answers))
+
+    for started in range(1, len(items) + 1):
+        new += buy(started - 1)
+        while policy.needs_estimates and refit_is_due(fitted, new, idle=started == len(items)):
+            estimates = estimate(labels, map(shown, range(started)), policy.options)
+            fitted, new = fitted + new, sum(map(buy, range(started)))
+
+    def guess(number: int) -> str:
+        """Of labels that tie, the first voted."""
+        answers, source, _ = shown(number)
+        voted = [answer.label for answer in answers]
+        support = estimates.posterior(answers, source) if policy.needs_estimates else Counter(voted)
+        return max(voted, key=support.__getitem__)
+
+    return [Played(o.label or guess(n), bought[n], o.state == State.GOLD) for n, o in outcomes.items()]
+
+
+def shuffled(items: Sequence[Evidence], truths: Sequence[str], seed: int) -> tuple[list[Evidence], list[str]]:
+    """The items, and the votes on each, in a random order."""
+    generator = random.Random(seed)
+    order = generator.sample(range(len(items)), len(items))
+    mixed = [items[n]._replace(answers=generator.sample(items[n].answers, len(items[n].answers))) for n in order]
+    return mixed, [truths[n] for n in order]
+
+
+def replay(
+    policy: Policy,
+    items: Sequence[Evidence],
+    truths: Sequence[str],
+    shuffles: int,
+    *,
+    seed: int = 0,
+    progress: Progress = unwatched,
+) -> Replay:
+    """Score a policy against the items' true labels, where those are not empty. With no shuffles, in given order."""
+    labels = sorted({answer.label for item in items for answer in item.answers})
+    if len(labels) == 1:
+        labels.append(f"not {labels[0]}")
+    accuracies, votes, unresolved = [], [], []
+    for done in range(shuffles or 1):
+        these, answers = shuffled(items, truths, seed + done) if shuffles else (items, truths)
+        played = play(policy, labels, these)
+        accuracies.append(fmean(item.label == truth for item, truth in zip(played, answers, strict=True) if truth))
+        votes.append(fmean(item.votes for item in played))
+        unresolved.append(fmean(not item.gold for item in played))
+        progress((done + 1) / (shuffles or 1))
+    return Replay(fmean(accuracies), fmean(votes), fmean(unresolved))

@@ -1,0 +1,10 @@
+"""When to refit. Live campaigns and replays keep the same schedule."""
+
+_FIRST = 50
+_GROWTH = 0.25
+_WORTH_A_LAST_LOOK = 0.01
+
+
+def refit_is_due(fitted: int, new: int, idle: bool) -> bool:
+    """`new` votes have come since a fit to `fitted` votes. An `idle` campaign will not soon get more."""
+    return new >= max(_FIRST, _GROWTH * fitted) or (idle and new > _WORTH_A_LAST_LOOK * fitted)
