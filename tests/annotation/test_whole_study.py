@@ -14,6 +14,7 @@ def test_a_study_goes_from_upload_to_a_trained_model(site, visit, write):
     admin.get_by_label("Short name").fill("news")
     admin.get_by_role("button", name="Make campaign").click()
     admin.locator("input[type=file]").set_input_files(write("EN.tsv", "".join(rows) + f"x\t{DISPUTED}\tEN-GB\r\n"))
+    admin.get_by_role("button", name="Preview").click()
     admin.get_by_role("button", name="Import").click()
     expect(admin.get_by_text("Added 9 items")).to_be_visible()
 
