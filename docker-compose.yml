@@ -1,13 +1,10 @@
 # See docs/deployment.md. Secrets and the public address come from a .env file beside this one.
-name: truelabel
 
 x-truelabel: &truelabel
   build: .
   init: true
   restart: unless-stopped
-  env_file:
-    - path: .env
-      required: false
+  env_file: .env
   environment:
     DATABASE_URL: postgres://truelabel:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}@postgres:5432/truelabel
     REDIS_URL: redis://redis:6379/0

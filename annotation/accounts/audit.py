@@ -15,7 +15,7 @@ _RECORDED_FIELDS = ("action", "excluded", "label", "model", "policy", "role", "s
 
 
 def record(channel: str, name: str, details: Mapping[str, Any], user_id: int | None = None) -> None:
-    campaign = Campaign.objects.filter(slug=details["slug"]).first() if "slug" in details else None
+    campaign = Campaign.objects.filter(slug=details.get("slug") or details.get("campaign") or "").first()
     Act.objects.create(user_id=user_id, campaign=campaign, channel=channel, name=name, details=dict(details))
 
 

@@ -5,7 +5,7 @@ import subprocess
 import time
 from typing import Any
 
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, InterfaceError, OperationalError, connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -64,6 +64,12 @@ def perform(job_id: int, attempt: int) -> None:
         ending = {"state": Job.State.DONE, "progress": 1, "result": find_kind(job.kind).work(job, progress)}
     except Refusal as refusal:
         ending = {"state": Job.State.FAILED, "error": str(refusal)}
+    except OSError as error:
+        logger.exception("Job %s failed.", job_id)
+        ending = {"state": Job.State.FAILED, "error": f"{error.strerror or type(error).__name__}."}
+    except (OperationalError, InterfaceError):
+        # Left running, so that the sweep gives it another attempt when the database is back.
+        raise
     except Exception as error:
         logger.exception("Job %s failed.", job_id)
         ending = {

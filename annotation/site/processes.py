@@ -12,6 +12,22 @@ def start_command(*arguments: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
 
+class KeptRunning:
+    """A command that is started again whenever it ends."""
+
+    def __init__(self, *arguments: str) -> None:
+        self._arguments = arguments
+        self._child = start_command(*arguments)
+
+    def revive(self) -> None:
+        if self._child.poll() is not None:
+            self._child = start_command(*self._arguments)
+
+    def stop(self) -> None:
+        self._child.kill()
+        self._child.wait()
+
+
 def end_with_parent() -> None:
     """Exit when standard input closes, as it does when the process that called `start_command` ends."""
 

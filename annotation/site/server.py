@@ -5,7 +5,9 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.db import connections
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
 
+from annotation.site.processes import KeptRunning
 from labeling.errors import Refusal
 
 
@@ -33,6 +35,19 @@ class Server(BaseApplication):
             "loglevel": "warning",
         } | options
         super().__init__()
+
+    def run(self, beside: KeptRunning | None = None) -> None:
+        """Serve until a signal says to stop, and keep a companion process running for as long."""
+
+        class Supervisor(Arbiter):
+            def manage_workers(self) -> None:
+                super().manage_workers()
+                if beside:
+                    beside.revive()
+
+        if beside:
+            self.cfg.set("on_exit", lambda arbiter: beside.stop())
+        Supervisor(self).run()
 
     def load_config(self) -> None:
         for name, value in self.options.items():

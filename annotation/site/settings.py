@@ -39,6 +39,7 @@ if _https:
 
 ROOT_URLCONF = "annotation.site.urls"
 TIME_ZONE = "UTC"
+LOCALE_PATHS = [Path(__file__).resolve().parent.parent / "page" / "locale"]
 LANGUAGE_CODE = "en"
 LANGUAGES = [
     ("en", "English"),
@@ -88,6 +89,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "annotation.accounts.audit.audit_middleware",
+    "annotation.site.outages.OutageMiddleware",
 ]
 
 CONTENT_SECURITY_POLICY = {

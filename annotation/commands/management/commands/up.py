@@ -9,7 +9,7 @@ from annotation.accounts.models import Role
 from annotation.accounts.users import grant
 from annotation.commands.base import ProductCommand
 from annotation.demo.seeding import seed_demo
-from annotation.site.processes import start_command
+from annotation.site.processes import KeptRunning
 from annotation.site.server import Server, listen
 
 
@@ -36,13 +36,7 @@ class Command(ProductCommand):
             self.stdout.write(f"Sign in as admin (the link works once): {link}")
             self.stdout.flush()
 
-        worker = start_command("worker", "--beside-up")
-
-        def stop_worker(arbiter: object) -> None:
-            worker.kill()
-            worker.wait()
-
-        Server(listener, when_ready=announce, on_exit=stop_worker).run()
+        Server(listener, when_ready=announce).run(beside=KeptRunning("worker", "--beside-up"))
 
 
 def _admin() -> User:

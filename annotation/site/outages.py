@@ -1,0 +1,21 @@
+import logging
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.deprecation import MiddlewareMixin
+
+logger = logging.getLogger(__name__)
+
+_MESSAGE = "The database is away or its disk is full. Try again in a moment."
+
+
+class OutageMiddleware(MiddlewareMixin):
+    """Says 503, which tells a client to keep its answer and send it again."""
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if not isinstance(exception, OperationalError | InterfaceError):
+            return None
+        logger.error("The database failed: %s", exception)
+        if request.path.startswith("/api/"):
+            return JsonResponse({"detail": _MESSAGE}, status=503, headers={"Retry-After": "2"})
+        return HttpResponse(_MESSAGE, "text/plain", status=503, headers={"Retry-After": "2"})

@@ -1,0 +1,30 @@
+import signal
+
+import psutil
+
+from tests.faults.study import Study, keeps_voting
+from tests.processes import Site, until
+
+
+def worker_of(site):
+    return next((child for child in psutil.Process(site.process.pid).children() if "worker" in child.cmdline()), None)
+
+
+def test_killing_the_server_and_the_worker_under_load_loses_no_vote_and_no_job(tmp_path, database):
+    study = Study(tmp_path, tmp_path / "home", database)
+    with Site(**study.environment) as site, study.crowd(site.url) as crowd:
+        for _ in range(2):
+            keeps_voting(crowd)
+            site.stop(signal.SIGKILL)
+            site.start()
+        keeps_voting(crowd)
+        assert crowd.errors
+
+        importing = study.start_import(site.url, "more", 40_000)
+        until(lambda: study.call(site.url, "GET", f"jobs/{importing}/")["progress"] > 0)
+        worker_of(site).kill()
+        keeps_voting(crowd)
+        job = study.job(site.url, importing, "done", "failed")
+        assert (job["state"], job["attempts"]) == ("done", 2)
+        assert "40,000" in job["result"]["message"]
+    study.assert_sound(crowd)
