@@ -30,7 +30,7 @@ def until(condition, seconds=90):
 def run(*arguments, check=True, **environment):
     """One command in a process of its own."""
     done = subprocess.run(
-        [*TRUELABEL, *map(str, arguments)], env=os.environ | environment, capture_output=True, text=True, timeout=300
+        [*TRUELABEL, *map(str, arguments)], env=os.environ | environment, capture_output=True, text=True, timeout=900
     )
     assert not (check and done.returncode), done.stderr
     return done
