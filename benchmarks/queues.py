@@ -53,9 +53,7 @@ def main() -> None:
                     voter.cycle()
                     taken.append(1000 * (time.perf_counter() - began))
             small, large = map(statistics.median, times)
-            print(
-                f"{who}: median {small:.1f} ms, then {large:.1f} ms; {large / small:.2f}x. First call {times[1][0]:.0f} ms"
-            )
+            print(f"{who}: {small:.1f} ms, then {large:.1f} ms; {large / small:.2f}x. First call {times[1][0]:.0f} ms")
 
 
 if __name__ == "__main__":

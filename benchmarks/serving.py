@@ -115,9 +115,7 @@ class Bench:
                 ("Export", their_export, "items.jsonl"),
             ]:
                 ours = timed(lambda path=path: admin.send("GET", f"/api/v1/campaigns/{load.SLUG}/{path}"))
-                print(
-                    f"{name}, {3 * len(self.texts):,} votes: Potato {theirs:.2f} s, ours {ours:.2f} s; {theirs / ours:.1f}x"
-                )
+                print(f"{name} ({3 * len(self.texts):,}): {ours:.2f} s, Potato {theirs:.2f} s; {theirs / ours:.1f}x")
 
     def idle(self) -> None:
         """Restart to first page, and the memory of every process of `up` once it has settled."""
@@ -130,9 +128,7 @@ class Bench:
             parent = psutil.Process(site.process.pid)
             memory = [process.memory_full_info() for process in [parent, *parent.children(recursive=True)]]
             resident, proportional = sum(m.rss for m in memory) / 1e6, sum(m.pss for m in memory) / 1e6
-            print(
-                f"Idle: {len(memory)} processes, {resident:.0f} MB resident, {proportional:.0f} MB with shared pages counted once"
-            )
+            print(f"Idle: {len(memory)} processes, {resident:.0f} MB resident, {proportional:.0f} MB PSS")
 
 
 _JOBS = """

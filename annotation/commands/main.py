@@ -1,9 +1,28 @@
 import os
 import sys
+from importlib.metadata import version
 
-from django.core.management import execute_from_command_line
+import django
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+_OURS = "annotation.commands"
+_INTERNAL = {"perform_job"}
 
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "annotation.site.settings"
-    execute_from_command_line(["truelabel", *sys.argv[1:]])
+    match sys.argv[1:]:
+        case [] | ["-h" | "--help" | "help"]:
+            print(_overview())
+        case ["--version"]:
+            print(version("truelabel"))
+        case arguments:
+            execute_from_command_line(["truelabel", *arguments])
+
+
+def _overview() -> str:
+    """The product's commands. Django's own work too, but would bury them."""
+    django.setup()
+    names = sorted(name for name, app in get_commands().items() if app == _OURS and name not in _INTERNAL)
+    lines = [f"  {name:<17}{load_command_class(_OURS, name).help.split('. ')[0].rstrip('.')}" for name in names]
+    return "\n".join(["Usage: truelabel COMMAND [--help]", "", *lines])
