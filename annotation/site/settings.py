@@ -126,10 +126,11 @@ if "sqlite" in _database["ENGINE"]:
         _database["NAME"] = str(HOME / "truelabel.sqlite3")
     _database["ENGINE"] = "annotation.site.sqlite"
     # With SQLite's defaults, concurrent annotators get "database is locked". FULL keeps votes through a power cut.
+    # Rare checkpoints let a large import make its own, outside the write lock.
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA wal_autocheckpoint=20000",
     }
 else:
     _database["OPTIONS"] = {"connect_timeout": 5, **_database.get("OPTIONS", {})}
