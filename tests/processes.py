@@ -80,7 +80,7 @@ class Process:
 
     def __exit__(self, *exception):
         self.stop()
-        print(self.output())
+        print(self.output()[-3000:])
         self.log.unlink()
 
 

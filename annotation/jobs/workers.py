@@ -1,11 +1,13 @@
 """Starts Celery's processes."""
 
 import tempfile
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from celery.beat import EmbeddedService, Scheduler, Service
+from celery.beat import EmbeddedService, Scheduler
+from celery.exceptions import SecurityWarning
 from celery.signals import worker_ready
 from django.conf import settings
 
@@ -35,11 +37,13 @@ def run_worker(queues: Sequence[str], concurrency: int) -> None:
 def run_beat() -> None:
     _need_redis()
     app.loader.import_default_modules()
-    Service(app, scheduler_cls=f"{__name__}:_PulsingScheduler").start()
+    app.Beat(scheduler=f"{__name__}:_PulsingScheduler", quiet=True).run()
 
 
 def run_all_in_one() -> None:
     """Every queue and the schedule, beside `up`. The sweep leaves threads free for the periodic tasks."""
+    # Celery's advice to root, to use --uid, names an option that `up` does not have.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     app.loader.import_default_modules()
     EmbeddedService(app, thread=True, scheduler_cls="celery.beat:Scheduler").start()  # type: ignore[union-attr]
     _work(QUEUES, sum(settings.JOB_SLOTS.values()) + 5)

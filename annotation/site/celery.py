@@ -1,5 +1,7 @@
 """The Celery app. Without Redis its transport is the worker's own memory, which the sweep feeds."""
 
+import os
+
 from celery import Celery
 from celery.signals import setup_logging
 from django.conf import settings
@@ -8,6 +10,9 @@ SHORT, TRAINING = "short", "training"
 # Lease expiry, crowd polling and the sweep. Apart from jobs, so that no amount of those delays them.
 PERIODIC = "periodic"
 QUEUES = (PERIODIC, SHORT, TRAINING)
+
+# Django's checks would load every view into the worker.
+os.environ["CELERY_SKIP_CHECKS"] = "1"
 
 app = Celery("truelabel")
 app.conf.update(
@@ -18,6 +23,7 @@ app.conf.update(
     task_default_queue=PERIODIC,
     task_ignore_result=True,
     task_publish_retry=False,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
     worker_enable_remote_control=False,
     worker_prefetch_multiplier=1 if settings.REDIS_URL else 0,
 )

@@ -43,7 +43,8 @@ def test_the_compose_file_is_valid(write, tmp_path):
 
 
 def test_behind_https_check_deploy_is_clean():
-    assert "no issues" in run("check", "--deploy", TRUELABEL_URL="https://labels.example.org", DATABASE_URL="").stdout
+    environment = {"TRUELABEL_URL": "https://labels.example.org", "DATABASE_URL": "", "DJANGO_ALLOW_ASYNC_UNSAFE": ""}
+    assert "no issues" in run("check", "--deploy", **environment).stdout
 
 
 def test_two_servers_and_two_workers_outlast_restarts_of_redis_and_the_database(tmp_path, database):
