@@ -1,6 +1,7 @@
 """A language's labels, and the ways in which people type them."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,7 +43,7 @@ class Language:
         """The label that a file's cell names. DSL-ML lists several varieties where we have the common label."""
         if label := self._by_folded.get(fold(cell)):
             return label
-        typed = [fold(part) for part in _LISTED.findall(cell)]
+        typed = [fold(part) for part in _LISTED.findall(unicodedata.normalize("NFKC", cell))]
         named = {self._by_folded.get(part) or self._by_folded.get(_DMT.get(part, ""), "") for part in typed}
         if not named or "" in named:
             return self.label(cell)

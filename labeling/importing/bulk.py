@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from django.db import connection
 from django.db.models import Model
+from django.db.models.expressions import RawSQL
 
 
 def constant_values(blank: Model, given: Collection[str]) -> dict[str, object]:
@@ -28,8 +29,15 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Sequence[Sequen
             cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", rows)
 
 
+def among(values: Sequence[str]) -> RawSQL:
+    """For an `__in` lookup, which would otherwise spend longer on preparing each value than on finding it."""
+    return RawSQL(", ".join(["%s"] * len(values)), values)
+
+
 def checkpoint() -> None:
-    """Move SQLite's log into the database now, between transactions, so that no voter's commit has to."""
+    """Move SQLite's log into the database, outside any transaction, before it is so long that a voter's commit must."""
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
+            # The log starts over only if none of it is left, so the second pass takes the votes cast during the first.
+            for _ in range(2):
+                cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from labeling.errors import Refusal
 from labeling.importing.batches import add_rows, new_batch
-from labeling.importing.bulk import checkpoint
+from labeling.importing.bulk import among, checkpoint
 from labeling.importing.reports import Report
 from labeling.importing.sampling import EVERYTHING, Sampling
 from labeling.importing.staging import Candidate, StagedItems, scratch_database
@@ -17,10 +17,13 @@ from labeling.models import Campaign, Item
 from labeling.models.items import KEY_LENGTH, text_digest
 from labeling.progress import Progress, unwatched
 from labeling.reading import AS_FOUND, FileError, Options, Row, Schema, Table, open_table
+from labeling.reading.cells import is_missing
 from labeling.reading.problems import Tally, quoted
 from labeling.reading.schemas import CONTROL_ITEMS, SOURCED_ITEMS
 
-_READING_SHARE = 0.3
+_READING_SHARE = 0.2
+# A row changes a page in each of two indexes. A checkpoint writes a page once, however many chunks changed it.
+_CHUNKS_PER_CHECKPOINT = 8
 _WITHOUT_IDS = "Give each text its own id, or import with --id-column none."
 
 
@@ -82,7 +85,7 @@ class ItemImporter:
     def _candidate(self, row: Row) -> Candidate | None:
         key, text, typed = row["id"], row["text"], row["label"]
         try:
-            label = self._campaign.language.read(typed) if typed.strip() else ""
+            label = self._label(typed)
         except Refusal as refusal:
             if not self._sampling.skip_other_labels:
                 raise Refusal(f"{refusal}{self._advice_on_labels()}") from None
@@ -99,6 +102,14 @@ class ItemImporter:
         metadata = json.dumps(extra, ensure_ascii=False) if (extra := row.extra) else "{}"
         source, label = ("", label) if self._controls or label == self._campaign.common else (label, "")
         return Candidate(row.line, key, text, source, label, metadata, self._sampling.draw(key))
+
+    def _label(self, typed: str) -> str:
+        try:
+            return self._campaign.language.read(typed) if typed else ""
+        except Refusal:
+            if self._controls or not is_missing(typed):
+                raise
+            return ""
 
     def _advice_on_labels(self) -> str:
         if self._problems.found:
@@ -127,12 +138,13 @@ class ItemImporter:
         sources: Counter[str] = Counter()
         with nullcontext() if name is None else new_batch(self._campaign, name) as batch:
             has_items = Item.objects.imported(self._campaign).exists()
-            for chunk in staged.chunks():
+            for number, chunk in enumerate(staged.chunks(), 1):
                 fresh = self._not_yet_stored(chunk) if has_items else chunk
                 if batch:
                     rows = [(c.key, c.text, c.source, c.label if self._controls else "", c.metadata) for c in fresh]
                     add_rows(batch, [] if self._problems.found else rows, controls=self._controls)
-                    checkpoint()
+                    if number % _CHUNKS_PER_CHECKPOINT == 0:
+                        checkpoint()
                 sources.update(candidate.source or candidate.label for candidate in fresh)
                 done += len(chunk)
                 self._progress(_READING_SHARE + (1 - _READING_SHARE) * done / total)
@@ -144,7 +156,7 @@ class ItemImporter:
             report.notes.insert(0, f"By {'answer' if self._controls else 'source'}: {counts}.")
 
     def _not_yet_stored(self, chunk: list[Candidate]) -> list[Candidate]:
-        named = Item.objects.imported(self._campaign).filter(key__in=[candidate.key for candidate in chunk])
+        named = Item.objects.imported(self._campaign).filter(key__in=among([candidate.key for candidate in chunk]))
         stored = dict(named.values_list("key", "text"))
         for candidate in chunk:
             if stored.get(candidate.key) == candidate.text:

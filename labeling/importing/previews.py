@@ -43,13 +43,13 @@ def preview_file(campaign: Campaign, path: Path, holds: str, options: Options, s
             _show(preview, table, table.sample)
             table.find_columns()
             _show(preview, table, table.sample[table.first_row :])
-            rows = list(islice(table.good_rows(), CHECKED_ROWS + 1))
-            preview.is_whole_file = len(rows) <= CHECKED_ROWS
+            rows = table.good_rows()
             if holds == "votes":
-                preview.report = take_votes(campaign, table, rows[:CHECKED_ROWS], dry_run=True)
+                preview.report = take_votes(campaign, table, islice(rows, CHECKED_ROWS), dry_run=True)
             else:
                 importer = ItemImporter(campaign, table, controls=holds == "controls", sampling=sampling)
-                preview.report = importer.run(rows[:CHECKED_ROWS], store_as=None)
+                preview.report = importer.run(islice(rows, CHECKED_ROWS), store_as=None)
+            preview.is_whole_file = next(rows, None) is None and not table.problems.found
     except Refusal as refusal:
         preview.problem = str(refusal)
     return preview

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from labeling.errors import Refusal
 
 # One chunk is one transaction on the campaign's database, during which no annotator can write to SQLite.
-_CHUNK_ROWS = 500
+_CHUNK_ROWS = 900
 _CHUNK_CHARACTERS = 1_000_000
 
 

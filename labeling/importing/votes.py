@@ -2,6 +2,8 @@
 
 import json
 import sqlite3
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import astuple
 from functools import cache
@@ -16,7 +18,9 @@ from labeling.models import Campaign, Item, Vote
 from labeling.models.annotators import NAME_LENGTH
 from labeling.progress import Progress, unwatched
 from labeling.reading import AS_FOUND, VOTES, FileError, Options, Row, Table, open_table, parse_list
+from labeling.reading.cells import is_missing
 from labeling.reading.problems import quoted
+from labeling.reading.schemas import plain
 from labeling.spans import Span, parse_markers
 from labeling.voting import Ballot, record_votes
 
@@ -49,6 +53,7 @@ def take_votes(
         table.problems.check()
         if not report.added and not report.skipped:
             raise FileError("The file has no rows.")
+        report.notes += _look_alikes(name for (name,) in staged.execute("SELECT DISTINCT annotator FROM votes"))
         if not dry_run:
             _store(campaign, staged, report, progress)
     report.notes += table.notes()
@@ -71,7 +76,8 @@ def _stage(campaign: Campaign, table: Table, rows: list[Row], staged: sqlite3.Co
             (item_id, text), name = found, row["annotator"].strip()
             if len(name) > NAME_LENGTH:
                 raise Refusal(f"the annotator's name is over the limit of {NAME_LENGTH} characters.")
-            spans = json.dumps([astuple(span) for span in parse_markers(text, parse_list(row["markers"]))])
+            markers = [] if row["markers"] == "NA" else parse_list(row["markers"])
+            spans = json.dumps([astuple(span) for span in parse_markers(text, markers)])
             vote = (item_id, name, campaign.language.read(row["label"]), spans, _seconds(row["seconds"]))
             if (item_id, "", name) in cast:
                 report.skipped["already_stored"].add(row.line)
@@ -81,8 +87,17 @@ def _stage(campaign: Campaign, table: Table, rows: list[Row], staged: sqlite3.Co
                 report.skipped["repeated"].add(row.line)
 
 
+def _look_alikes(names: Iterable[str]) -> list[str]:
+    """A person whose name is typed in two ways would count twice."""
+    spellings = defaultdict(list)
+    for name in names:
+        spellings[plain(unicodedata.normalize("NFKC", name))].append(name)
+    alike = [" and ".join(map(quoted, sorted(group)[:3])) for group in spellings.values() if len(group) > 1]
+    return [f"These count as different annotators: {'; '.join(alike[:5])}."] if alike else []
+
+
 def _seconds(cell: str) -> float | None:
-    if cell.strip().casefold() in ("", "na", "nan", "n/a"):
+    if is_missing(cell):
         return None
     try:
         if 0 <= (seconds := float(cell.replace(",", "."))) < float("inf"):

@@ -23,6 +23,11 @@ def is_label(cell: str, known: Collection[str] = ()) -> bool:
     return all(_TAG.fullmatch(part.strip()) or fold(part) in map(fold, known) for part in parts)
 
 
+def is_missing(cell: str) -> bool:
+    """Whether the cell is empty, or has what R, pandas or a database write for nothing. Not for ids and texts."""
+    return cell.strip().casefold() in ("", "na", "n/a", "#n/a", "nan", "null", "none")
+
+
 def is_id(cell: str) -> bool:
     return len(cell.split()) == 1 and cell.isascii() and any(map(str.isdigit, cell))
 

@@ -16,12 +16,14 @@ from labeling.reading.layouts import count_names, find_header, guess_order, usua
 from labeling.reading.options import SEPARATORS, Options
 from labeling.reading.problems import Problems, Tally
 from labeling.reading.schemas import Schema
-from labeling.reading.sources import SAMPLE_RECORDS, Record, Source, is_filled
+from labeling.reading.sources import Record, Source, is_filled, take_sample
 
 # No text holds a NUL, so with it as the separator each record is one cell.
 _NO_SEPARATOR = "\0"
 _EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(\r\n?|\n)', re.IGNORECASE)
 _LINE_END = re.compile(r"\r\n?|\n")
+# Comes along with a table that is copied out of a chat or a README.
+_CODE_FENCE = re.compile(r"```\w*")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 
 
@@ -99,6 +101,8 @@ def _records(
                     )
                     continue
                 oddities["Rows in which a quoted cell runs over several lines"].add(line)
+            elif len(cells) == 1 and dialect.separator != _NO_SEPARATOR and _CODE_FENCE.fullmatch(cells[0]):
+                continue
             yield line, cells
     except csv.Error:
         problems.stop(
@@ -154,16 +158,16 @@ def _find_dialect(head: str, is_table: bool, schema: Schema, options: Options) -
 
 def _sample(head: str, dialect: _Dialect) -> list[Record]:
     reader = dialect.reader(io.StringIO(head, newline=""), strict=False)
-    sample: list[Record] = []
-    end = 0
-    with suppress(csv.Error):
-        for cells in reader:
-            if is_filled(cells):
-                sample.append((end + 1, cells[: limits.COLUMNS + 1]))
-            if len(sample) == SAMPLE_RECORDS:
-                break
-            end = reader.line_num
-    return sample
+
+    def records() -> Iterator[Record]:
+        end = 0
+        with suppress(csv.Error):
+            for cells in reader:
+                if is_filled(cells):
+                    yield end + 1, cells[: limits.COLUMNS + 1]
+                end = reader.line_num
+
+    return take_sample(records())
 
 
 def _is_spaced(rows: Iterable[list[str]]) -> bool:

@@ -4,7 +4,7 @@ import gzip
 import io
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -32,12 +32,12 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         except OSError as error:
             raise Refusal(f"Cannot read {path}: {error.strerror}.") from None
         if not file.seekable():
-            file = _copy(file, stack.enter_context(tempfile.TemporaryFile()), limits.FILE_BYTES)
-        if (size := size_of(file)) > limits.FILE_BYTES:
+            file = _copy(file, stack.enter_context(tempfile.TemporaryFile()), lambda: limits.FILE_BYTES)
+        if size_of(file) > limits.FILE_BYTES:
             raise Refusal(f"The file is over the limit of {limits.FILE_BYTES // limits.MB:,} MB. Split it.")
         if first_bytes(file).startswith(b"\x1f\x8b"):
             try:
-                file = _copy(gzip.GzipFile(fileobj=file), stack.enter_context(tempfile.TemporaryFile()), size)
+                file = _copy(gzip.GzipFile(fileobj=file), stack.enter_context(tempfile.TemporaryFile()), file.tell)
             except (gzip.BadGzipFile, EOFError, zlib.error):
                 raise Refusal("The gzip file is damaged or cut short.") from None
         yield file
@@ -53,10 +53,10 @@ def check_unpacked(size: int, packed: int) -> None:
         )
 
 
-def _copy(source: IO[bytes] | gzip.GzipFile, target: IO[bytes], packed: int) -> IO[bytes]:
+def _copy(source: IO[bytes] | gzip.GzipFile, target: IO[bytes], bytes_read: Callable[[], int]) -> IO[bytes]:
     while chunk := source.read(_CHUNK):
         target.write(chunk)
-        check_unpacked(target.tell(), packed)
+        check_unpacked(target.tell(), bytes_read())
     return target
 
 

@@ -129,7 +129,8 @@ def _no_column(missing: list[str], cells: list[str], subject: str, *, headerless
     flags = " and ".join(f"--{column}-column" for column in missing)
     advice = f"Choose with {flags}, by name or number"
     if headerless:
-        advice += "; add --header-line 0 if there is no header, or give --file-format text for a sentence a line"
+        advice += ". If the file has no header, remove any title and add --header-line 0"
+        advice += "; for a sentence a line, give --file-format text" * ("text" in missing)
     return FileError(f"{subject} names no {' or '.join(missing)} column: it has {_listed(cells)}. {advice}.")
 
 

@@ -9,7 +9,7 @@ PACKING_RATIO = 300
 PACKING_RATIO_FROM = 20 * MB
 # These two are held in memory whole: a workbook's table of strings, and JSON that is one object.
 WORKBOOK_STRING_BYTES = 300 * MB
-JSON_VALUE_CHARACTERS = 20 * MB
+JSON_VALUE_CHARACTERS = 10 * MB
 JSON_DEPTH = 50
 ROW_CHARACTERS = 1_000_000
 TEXT_CHARACTERS = 100_000

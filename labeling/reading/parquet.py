@@ -3,9 +3,11 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import IO, Any
 
 import pyarrow
+import pyarrow.compute
 import pyarrow.parquet
 
 from labeling.errors import Refusal
@@ -31,11 +33,10 @@ def read_parquet(file: IO[bytes], problems: Problems) -> Source:
         nonlocal row
         unpacked = 0
         with _damage_refused():
+            _check_repeated_values(file, table, problems)
             for batch in table.iter_batches(_BATCH_ROWS, use_threads=False):
                 unpacked += batch.nbytes
                 check_unpacked(unpacked, packed)
-                if batch.nbytes > batch.num_rows * limits.ROW_CHARACTERS:
-                    problems.stop(row + 1, f"rows are over the limit of {limits.ROW_CHARACTERS:,} characters.")
                 columns = [
                     _values(column, classes.get(name)) for name, column in zip(names, batch.columns, strict=True)
                 ]
@@ -57,6 +58,22 @@ def _damage_refused() -> Iterator[None]:
         yield
     except (pyarrow.ArrowException, OSError, UnicodeDecodeError, OverflowError):
         raise Refusal("The Parquet file is damaged or cut short.") from None
+
+
+def _check_repeated_values(file: IO[bytes], table: Any, problems: Problems) -> None:
+    """Measure them in each row group's dictionary, before a batch holds a hundred copies of one."""
+    stored = [table.schema.column(index) for index in range(len(table.schema))]
+    names = [column.path for column in stored if column.physical_type == "BYTE_ARRAY" and column.path == column.name]
+    packed = pyarrow.parquet.ParquetFile(file, read_dictionary=names, buffer_size=1 << 20, pre_buffer=False)
+    first_row = 1
+    for group in range(table.num_row_groups):
+        for batch in islice(packed.iter_batches(1, [group], names, use_threads=False), 1):
+            for column in batch.columns:
+                values = column.dictionary if pyarrow.types.is_dictionary(column.type) else pyarrow.array([""])
+                if (pyarrow.compute.max(pyarrow.compute.binary_length(values)).as_py() or 0) > limits.ROW_CHARACTERS:
+                    limit = f"over the limit of {limits.ROW_CHARACTERS:,} characters."
+                    problems.stop(first_row, f"this or a later row is {limit}")
+        first_row += table.metadata.row_group(group).num_rows
 
 
 def _class_names(schema: Any) -> dict[str, dict[int, str]]:

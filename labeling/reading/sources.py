@@ -9,7 +9,8 @@ from labeling.reading.problems import Tally
 Record = tuple[int, list[str]]
 """The line or row at which it starts, and its cells."""
 
-SAMPLE_RECORDS = 200
+_SAMPLE_RECORDS = 200
+_SAMPLE_CHARACTERS = 2_000_000
 
 
 @dataclass
@@ -25,6 +26,17 @@ class Source:
     prose: bool = False
     notes: list[str] = field(default_factory=list)
     oddities: defaultdict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+
+
+def take_sample(records: Iterator[Record]) -> list[Record]:
+    """The first records, from which a file's layout is read; fewer if they are huge."""
+    sample, size = [], 0
+    for record in records:
+        sample.append(record)
+        size += sum(map(len, record[1]))
+        if len(sample) == _SAMPLE_RECORDS or size > _SAMPLE_CHARACTERS:
+            break
+    return sample
 
 
 def is_filled(cells: list[str]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 from labeling.errors import Refusal
@@ -12,11 +12,11 @@ from labeling.reading import limits
 from labeling.reading.cells import is_label
 from labeling.reading.files import open_bytes
 from labeling.reading.formats import open_source
-from labeling.reading.layouts import Layout, find_layout, match_columns, usual_width
+from labeling.reading.layouts import Layout, count_names, find_layout, match_columns, usual_width
 from labeling.reading.options import Options
 from labeling.reading.problems import FileError, Problems, quoted
 from labeling.reading.schemas import Schema
-from labeling.reading.sources import SAMPLE_RECORDS, Record, Source, is_filled
+from labeling.reading.sources import Record, Source, is_filled, take_sample
 
 AS_FOUND = Options()
 
@@ -57,7 +57,7 @@ class Table:
         self.problems = problems
         self._source, self._schema, self._options = source, schema, options
         self._records = self._filled_records()
-        self.sample = list(islice(self._records, SAMPLE_RECORDS))
+        self.sample = take_sample(self._records)
         self._layout = Layout([], {})
         self._filled = [column for column in schema.required if column not in schema.may_be_empty]
 
@@ -134,7 +134,10 @@ class Table:
                 yield line, cells
 
     def _match_names(self, names: list[str]) -> None:
-        self._layout = Layout(list(names), match_columns(names, self._schema, self._options, "The file"))
+        columns, new = self.columns, names[len(self._layout.header) :]
+        if not columns or count_names(new, self._schema, self._options):
+            columns = match_columns(names, self._schema, self._options, "The file")
+        self._layout = Layout(list(names), columns)
 
     def _name_of(self, index: int) -> str:
         return quoted(self.header[index].strip()) if self.header[index].strip() else f"column {index + 1}"
@@ -152,7 +155,7 @@ class Table:
             return f"{expected} A text that holds the separator needs quotes around it."
         if found < width and "text" in self.columns:
             if len(row["id"].split()) > 1 or is_label(row["text"], self._schema.labels):
-                return f"{expected} Is a cell missing, or has a text with a line break no quotes around it?"
+                return f"{expected} Is it a title, or part of a text whose line break has no quotes around it?"
             self._source.oddities["Rows with fewer cells than the others"].add(row.line)
         return None
 
