@@ -21,6 +21,7 @@ from labeling.reading import AS_FOUND, VOTES, FileError, Options, Row, Table, op
 from labeling.reading.cells import is_missing
 from labeling.reading.problems import quoted
 from labeling.reading.schemas import plain
+from labeling.refits import refit_if_adaptive
 from labeling.spans import Span, parse_markers
 from labeling.voting import Ballot, record_votes
 
@@ -123,3 +124,4 @@ def _store(campaign: Campaign, staged: sqlite3.Connection, report: Report, progr
     if report.added < total:
         # Cast on the annotator's page, or by another import, since the file was checked.
         report.skipped["already_stored"].count += total - report.added
+    refit_if_adaptive(campaign)
