@@ -2,7 +2,7 @@
 
 python -m benchmarks.importing [--items 130000 1300000] [--no-ids] [--annotators 5]
 
-The data folder is a temporary one. With DATABASE_URL set, that database is used, and must be empty.
+It needs Linux. The data folder is a temporary one. With DATABASE_URL, give one size and an empty database.
 """
 
 import argparse
@@ -72,6 +72,7 @@ def measure(count: int, *, ids: bool, annotators: int) -> dict[str, float]:
                     with subprocess.Popen(command, stdout=subprocess.PIPE) as importer:
                         assert importer.stdout
                         report = json.load(importer.stdout)
+                        queued = int(Path(f"/proc/{importer.pid}/schedstat").read_text().split()[1]) / 1e9
                         usage = os.wait4(importer.pid, 0)[2]
                     seconds = time.perf_counter() - started
                 finally:
@@ -86,7 +87,7 @@ def measure(count: int, *, ids: bool, annotators: int) -> dict[str, float]:
         "seconds": round(seconds, 1),
         "items_per_second": round(count / seconds),
         "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 1),
-        "system_seconds": round(usage.ru_stime, 1),
+        "seconds_waiting_for_a_core": round(queued, 1),
         "peak_mb": round(usage.ru_maxrss / 1024),
         "votes": len(waits),
         "vote_median_ms": round(1000 * statistics.median(waits)),

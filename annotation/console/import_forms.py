@@ -86,7 +86,7 @@ class CorrectionsForm(forms.Form):
 
     def sampling(self) -> Sampling:
         given = {name: self.cleaned_data.get(name) for name in _SAMPLING}
-        return Sampling(**{name: value for name, value in given.items() if value not in (None, "")})  # type: ignore[arg-type]
+        return Sampling(**{name: value for name, value in given.items() if value not in (None, "")})
 
     def offer_columns(self, preview: Preview) -> None:
         first = preview.records[0][1] if preview.records else preview.header

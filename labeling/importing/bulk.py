@@ -1,6 +1,7 @@
 """Inserts rows without making model instances, which cost several times what the database does."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from django.db import connection
 from django.db.models import Model
@@ -16,7 +17,7 @@ def constant_values(blank: Model, given: Collection[str]) -> dict[str, object]:
     }
 
 
-def insert_rows(model: type[Model], fields: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def insert_rows(model: type[Model], fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     quote = connection.ops.quote_name
     columns = {field.name: str(field.column) for field in model._meta.concrete_fields}
     target = f"{quote(model._meta.db_table)} ({', '.join(quote(columns[name]) for name in fields)})"
@@ -26,6 +27,8 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Sequence[Sequen
                 for row in rows:
                     copy.write_row(row)
         else:
+            # The pages that one chunk changes overflow SQLite's 2 MB, and would be written and read back halfway.
+            cursor.execute("PRAGMA cache_size=-64000")
             cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", rows)
 
 

@@ -16,7 +16,7 @@ from labeling.reading.tables import open_records
 
 HOLDS = ("items", "votes", "controls")
 CHECKED_ROWS = 1000
-_SHOWN_ROWS = 8
+_SHOWN_ROWS = 6
 
 
 @dataclass

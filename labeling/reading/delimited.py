@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from statistics import fmean
+from typing import Any
 
 from labeling.reading import limits
 from labeling.reading.cells import is_id, is_label
@@ -34,10 +35,15 @@ class _Dialect:
     # A space after each separator, which belongs to no cell.
     spaced: bool = False
 
-    def reader(self, lines: Iterable[str], *, strict: bool) -> "csv._reader":  # type: ignore[name-defined]
+    def reader(self, lines: Iterable[str], *, strict: bool) -> Any:
         csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
-        quoting = csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE
-        return csv.reader(lines, delimiter=self.separator, quoting=quoting, skipinitialspace=self.spaced, strict=strict)
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE,
+            skipinitialspace=self.spaced,
+            strict=strict,
+        )
 
     def __str__(self) -> str:
         if self.separator == _NO_SEPARATOR:
