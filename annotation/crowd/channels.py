@@ -11,7 +11,7 @@ from django.utils.module_loading import import_string
 
 from labeling.models import Campaign
 
-_SUBPACKAGES: list[str] = []
+_SUBPACKAGES = ["links", "prolific", "studies", "mturk"]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Invitation links, by which people join a campaign with no account."""

@@ -1,0 +1,77 @@
+"""Making invitations, joining by one, and coming back."""
+
+import secrets
+import uuid
+from datetime import timedelta
+
+from django.core.signing import BadSignature, Signer
+from django.db import transaction
+from django.dispatch import receiver
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation.accounts.credentials import digest
+from annotation.crowd.links.models import CHANNEL_NAME, Guest, Invitation
+from labeling.annotators import enrol
+from labeling.erasure import erasing
+from labeling.models import Annotator, Campaign
+
+_SALT = "way back"
+
+
+def invite(campaign: Campaign, name: str, *, cap: int | None = None, days: int | None = None) -> str:
+    """The path of a new invitation."""
+    secret = secrets.token_urlsafe(24)
+    expires_at = timezone.now() + timedelta(days=days) if days else None
+    campaign.invitations.create(name=name, digest=digest(secret), cap=cap, expires_at=expires_at)
+    return reverse("invitation", args=[secret])
+
+
+def find_invitation(secret: str) -> Invitation | None:
+    return Invitation.objects.select_related("campaign").filter(digest=digest(secret)).first()
+
+
+def revoke(invitation: Invitation) -> None:
+    """Let nobody else in. Those who have joined carry on."""
+    Invitation.objects.filter(pk=invitation.pk, revoked_at=None).update(revoked_at=timezone.now())
+
+
+def is_open(invitation: Invitation) -> bool:
+    return invitation.state == "open" and invitation.campaign.state != Campaign.State.CLOSED
+
+
+@transaction.atomic
+def join(invitation: Invitation, key: uuid.UUID) -> Guest | None:
+    """A new guest, or None if there is no room. A form sent twice carries one `key`, and takes one place."""
+    # The lock keeps two people from taking the last place, or the same number.
+    campaign = Campaign.objects.select_for_update(no_key=True).get(pk=invitation.campaign_id)
+    if guest := Guest.objects.filter(key=key).first():
+        return guest if guest.invitation_id == invitation.pk else None
+    invitation.refresh_from_db()
+    if not is_open(invitation):
+        return None
+    number = campaign.annotators.filter(channel=CHANNEL_NAME).count() + 1
+    return invitation.guests.create(key=key, annotator=enrol(campaign, f"{invitation.name} #{number}", CHANNEL_NAME))
+
+
+def own_link(guest: Guest) -> str:
+    """The path that signs a guest in on any device. It is signed, so the database alone does not give it away."""
+    return reverse("come-back", args=[Signer(salt=_SALT, sep=".").sign(guest.key.hex)])
+
+
+def find_guest(secret: str) -> Guest | None:
+    try:
+        return Guest.objects.filter(key=Signer(salt=_SALT, sep=".").unsign(secret)).first()
+    except BadSignature:
+        return None
+
+
+def replace_own_link(guest: Guest) -> None:
+    """End a guest's own link, and give them another."""
+    guest.key = uuid.uuid4()
+    guest.save(update_fields=["key"])
+
+
+@receiver(erasing)
+def _end_own_link(annotator: Annotator, **signal: object) -> None:
+    Guest.objects.filter(annotator=annotator).update(key=uuid.uuid4())

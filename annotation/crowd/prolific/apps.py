@@ -1,0 +1,11 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class ProlificConfig(AppConfig):
+    name = "annotation.crowd.prolific"
+
+    def ready(self) -> None:
+        # For its receiver of `erasing`.
+        import_module(f"{self.name}.submissions")

@@ -1,0 +1,1 @@
+"""Study links: a platform sends a participant, who does one session and goes back with a completion code."""

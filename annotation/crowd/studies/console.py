@@ -1,0 +1,105 @@
+"""The admin's pages for study links."""
+
+import csv
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Q, QuerySet
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from annotation.accounts.access import UserRequest, requires
+from annotation.accounts.models import Role
+from annotation.crowd.addresses import public_url
+from annotation.crowd.studies import sessions
+from annotation.crowd.studies.forms import StudyLinkForm
+from annotation.crowd.studies.models import Ending, Session, StudyLink
+from annotation.crowd.studies.platforms import PLATFORMS
+from labeling.models import Campaign
+
+_PAGE_SIZE = 100
+
+
+@requires(Role.ADMIN)
+def study_links(request: UserRequest, campaign: Campaign) -> HttpResponse:
+    links = campaign.study_links.filter(managed=False).annotate(
+        started=Count("sessions"), completed=Count("sessions", filter=Q(sessions__ending=Ending.COMPLETED))
+    )
+    context = {"campaign": campaign, "links": links.order_by("-pk"), "platforms": PLATFORMS.values()}
+    return render(request, "crowd/studies/links.html", context)
+
+
+@requires(Role.ADMIN)
+def new_study_link(request: UserRequest, campaign: Campaign, platform: str) -> HttpResponse:
+    if platform not in PLATFORMS:
+        raise Http404
+    form = StudyLinkForm(PLATFORMS[platform], request.POST or None)
+    if form.is_valid():
+        return redirect("study-link", campaign.slug, campaign.study_links.create(**form.link_fields()).pk)
+    title = f"New link for {form.platform.title}"
+    return render(
+        request, "crowd/form.html", {"campaign": campaign, "form": form, "title": title, "action": "Make link"}
+    )
+
+
+@requires(Role.ADMIN)
+def edit_study_link(request: UserRequest, campaign: Campaign, link_id: int) -> HttpResponse:
+    """Some platforms give out their codes only once they have the link. A session's size is a promise, and stays."""
+    link = get_object_or_404(campaign.study_links, pk=link_id, managed=False)
+    initial = {"name": link.name, "size": link.size, **link.codes}
+    form = StudyLinkForm(link.platform, request.POST or None, initial=initial)
+    form.fields["size"].disabled = link.sessions.exists()
+    if form.is_valid():
+        campaign.study_links.filter(pk=link.pk).update(**form.link_fields())
+        return redirect("study-link", campaign.slug, link.pk)
+    return render(request, "crowd/form.html", {"campaign": campaign, "form": form, "title": link, "action": "Save"})
+
+
+@requires(Role.ADMIN)
+def study_link(request: UserRequest, campaign: Campaign, link_id: int) -> HttpResponse:
+    link = get_object_or_404(campaign.study_links, pk=link_id, managed=False)
+    page = Paginator(_sessions(link).reverse(), _PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "campaign": campaign,
+        "study_link": link,
+        "link": public_url(request, reverse("enter-study", args=[link.key])) + link.platform.query,
+        "page": page,
+        "rows": [(session, sessions.answers(session)) for session in page],
+    }
+    return render(request, "crowd/studies/link.html", context)
+
+
+@require_POST
+@requires(Role.ADMIN)
+def set_closed(request: UserRequest, campaign: Campaign, link_id: int, closed: bool) -> HttpResponse:
+    campaign.study_links.filter(pk=link_id, managed=False).update(closed=closed)
+    return redirect("study-link", campaign.slug, link_id)
+
+
+@require_POST
+@requires(Role.ADMIN)
+def unlock(request: UserRequest, campaign: Campaign, session_id: int) -> HttpResponse:
+    session = get_object_or_404(Session, link__campaign=campaign, link__managed=False, pk=session_id)
+    sessions.unlock(session)
+    messages.success(request, f"{session.annotator} can now open the study in one new browser.")
+    return redirect("study-link", campaign.slug, session.link_id)
+
+
+@requires(Role.ADMIN)
+def download_sessions(request: UserRequest, campaign: Campaign, link_id: int) -> HttpResponse:
+    link = get_object_or_404(campaign.study_links, pk=link_id)
+    disposition = f'attachment; filename="{campaign.slug}-sessions-{link.pk}.csv"'
+    response = HttpResponse(content_type="text/csv", headers={"Content-Disposition": disposition})
+    writer = csv.writer(response)
+    writer.writerow(["participant", "study", "session", "answers", "ending", "started_at", "ended_at"])
+    for session in _sessions(link):
+        times = [time.isoformat(timespec="seconds") if time else "" for time in (session.started_at, session.ended_at)]
+        ids = [session.annotator.name, session.study, session.reference]
+        writer.writerow([*ids, sessions.answers(session), session.ending, *times])
+    return response
+
+
+def _sessions(link: StudyLink) -> QuerySet[Session]:
+    return link.sessions.select_related("annotator").order_by("pk")

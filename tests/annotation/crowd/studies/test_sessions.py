@@ -1,0 +1,181 @@
+import csv
+
+import pytest
+from django.test import Client
+
+from annotation.accounts.models import Role
+from annotation.accounts.users import grant
+from annotation.crowd.studies.models import Session, StudyLink
+from labeling.annotators import set_excluded
+from labeling.campaigns import create_campaign, set_state
+from labeling.gate import record_consent
+from labeling.models import Annotator, Campaign, Lease
+from tests.annotation.crowd.participants import Participant
+from tests.studies import add_items
+
+CONSOLE = "/campaigns/english/crowd/studies/"
+CODES = {"completed": "DONE", "no-work": "EMPTY", "screened-out": "FAILED", "no-consent": "NO&THANKS"}
+CREDIT = "https://uni.example.org/webstudy_credit.aspx?experiment_id=7&credit_token=abc&survey_code="
+
+
+@pytest.fixture
+def make_link(campaign, admin, client):
+    """Makes a link in the console, and returns the address that it shows."""
+    Campaign.objects.update(asks_background="nobody")
+    add_items(campaign, 5)
+    client.force_login(admin)
+
+    def make_link(platform="prolific", size=3, codes=CODES):
+        made = client.post(f"{CONSOLE}new/{platform}/", {"name": "Pilot", "size": size, **codes}, follow=True)
+        return made.context["link"]
+
+    return make_link
+
+
+def fill(link, participant="p1", session="s1"):
+    for name, value in {"PROLIFIC_PID": participant, "STUDY_ID": "study1", "SESSION_ID": session}.items():
+        link = link.replace("{{%" + name + "%}}", value)
+    return link
+
+
+def test_a_session_serves_its_items_and_ends_at_the_completion_url(make_link, client):
+    participant = Participant(fill(make_link()))
+    assert participant.arrival.url == "/label/english/"
+    assert participant.work() == 3
+    assert participant.leave().url == "https://app.prolific.com/submissions/complete?cc=DONE"
+
+    [row] = csv.DictReader(client.get(f"{CONSOLE}{StudyLink.objects.get().pk}/sessions.csv").text.splitlines())
+    assert list(row.values())[:5] == ["p1", "study1", "s1", "3", "completed"]
+    assert "Completed sessions: 1" in client.get("/campaigns/english/crowd/").text
+
+
+def test_leaving_early_earns_no_code(make_link):
+    Campaign.objects.update(consent="May we keep your answers?")
+    participant = Participant(fill(make_link()))
+    assert participant.leave().url == "/label/english/"
+    record_consent(participant.annotator, True)
+    participant.work(most=2)
+    assert participant.leave().url == "/label/english/"
+    assert (participant.work(), participant.code()) == (1, "DONE")
+
+
+def test_work_that_runs_out_completes_those_who_began_and_sends_latecomers_back_at_once(make_link):
+    link = make_link(size=8)
+    waiting = Participant(fill(link, "slow"))
+    for name in "abc":
+        participant = Participant(fill(link, name))
+        assert (participant.work(), participant.code()) == (5, "DONE")
+    late = Participant(fill(link, "late"))
+    assert late.arrival.url == late.annotator.exit_path
+    assert late.code() == waiting.code() == "EMPTY"
+
+
+@pytest.mark.parametrize(
+    ("state", "answers", "code"),
+    [("screened-out", 0, "FAILED"), ("declined", 0, "NO&THANKS"), ("paused", 1, "DONE"), ("excluded", 1, "DONE")],
+)
+def test_each_way_of_being_stopped_has_its_code_and_frees_the_lease(make_link, state, answers, code):
+    participant = Participant(fill(make_link()))
+    participant.work(most=answers)
+    if state == "excluded":
+        set_excluded(participant.annotator, True)
+    else:
+        Annotator.objects.update(state=state)
+    assert participant.code() == code
+    assert not Lease.objects.filter(state="held").exists()
+
+
+def test_an_ending_stays_when_the_campaign_resumes(make_link, campaign):
+    participant = Participant(fill(make_link()))
+    set_state(campaign, Campaign.State.PAUSED)
+    assert participant.code() == "EMPTY"
+    set_state(campaign, Campaign.State.RUNNING)
+    assert (participant.work(), participant.code()) == (0, "EMPTY")
+
+
+def test_without_codes_of_their_own_no_work_completes_and_the_screened_out_are_told_to_withdraw(make_link, campaign):
+    link = make_link(codes={"completed": "DONE"})
+    failed = Participant(fill(link))
+    Annotator.objects.update(state="screened-out")
+    assert "withdraw from the study" in failed.leave().text
+    assert "DONE" not in failed.leave().text
+    set_state(campaign, Campaign.State.CLOSED)
+    assert Participant(fill(link, "p2")).code() == "DONE"
+
+
+def test_a_participant_id_alone_takes_over_nothing_and_the_session_id_resumes(make_link):
+    link = make_link()
+    owner = Participant(fill(link))
+    owner.work(most=1)
+    for guess in (fill(link, session="guess"), fill(make_link(), session="guess")):
+        stranger = Participant(guess)
+        assert stranger.arrival.status_code == 403
+        assert "_auth_user_id" not in stranger.session
+    assert Participant(fill(link, "p2")).get(owner.annotator.exit_path).status_code == 404
+
+    phone = Participant(fill(link))
+    assert (phone.annotator, phone.work()) == (owner.annotator, 2)
+
+
+def test_a_second_session_brings_only_items_that_the_participant_has_not_seen(make_link):
+    link = make_link()
+    participant = Participant(fill(link))
+    participant.work()
+    participant.open(fill(link, session="s2"))
+    assert (participant.work(), participant.code()) == (2, "DONE")
+    assert list(Session.objects.order_by("pk").values_list("ending", "answers")) == [("completed", 3), ("completed", 2)]
+
+
+def test_connect_adds_its_own_parameters_and_shows_a_code_to_type(make_link):
+    participant = Participant(make_link("connect") + "?participantId=A1&assignmentId=B2&projectId=C3")
+    participant.work()
+    assert participant.leave().context["code"] == "DONE"
+    assert Session.objects.values_list("annotator__channel", "reference", "study").get() == ("connect", "B2", "C3")
+
+
+def test_sona_gets_its_survey_code_back_and_a_new_browser_needs_an_admins_word(make_link, client):
+    link = make_link("sona", codes={"completed": CREDIT + "XXXX"}).replace("%SURVEY_CODE%", "30039")
+    assert Participant(link).open(link).status_code == 302
+    assert Participant(link).arrival.status_code == 403
+
+    client.post(f"{CONSOLE}sessions/{Session.objects.get().pk}/unlock/")
+    participant = Participant(link)
+    assert Participant(link).arrival.status_code == 403
+    participant.work()
+    assert participant.leave().url == CREDIT + "30039"
+
+
+@pytest.mark.parametrize("participant", ["{{%PROLIFIC_PID%}}", "", "=cmd()", "a%00b", "x" * 101])
+def test_what_is_not_an_id_enrols_nobody(make_link, participant):
+    arrival = Participant(fill(make_link(), participant)).arrival
+    assert (arrival.status_code, Annotator.objects.count()) == (400, 0)
+    assert "open the study from Prolific" in arrival.text
+
+
+def test_a_closed_link_starts_no_session_and_lets_those_under_way_finish(make_link, client):
+    link = make_link()
+    Participant(fill(link))
+    assert "Under way" in client.post(f"{CONSOLE}{StudyLink.objects.get().pk}/close/", follow=True).text
+    assert "takes no more participants" in Participant(fill(link, "p2")).arrival.text
+    assert Participant(fill(link)).work() == 3
+    assert Annotator.objects.count() == 1
+
+
+def test_codes_can_be_changed_later_and_only_web_addresses_are_taken(make_link, client):
+    participant = Participant(fill(make_link()))
+    edit = f"{CONSOLE}{StudyLink.objects.get().pk}/edit/"
+    for bad in ("javascript://alert(1)", "app.prolific.com/submissions/complete?cc=NEW"):
+        assert "Enter the whole URL" in client.post(edit, {"name": "Pilot", "completed": bad}).text
+    client.post(
+        edit, {"name": "Pilot", "size": 99, "completed": "https://app.prolific.com/submissions/complete?cc=NEW"}
+    )
+    assert (participant.work(), participant.code(), StudyLink.objects.get().size) == (3, "NEW", 3)
+
+
+def test_only_the_campaigns_admins_see_its_links(make_link):
+    make_link()
+    neighbour = Client()
+    neighbour.force_login(grant("neighbour", Role.ADMIN, create_campaign("other", ["PT-BR", "PT-PT"], "PT")))
+    for page in ("", "edit/", "sessions.csv"):
+        path = f"crowd/studies/{StudyLink.objects.get().pk}/{page}"
+        assert [neighbour.get(f"/campaigns/{slug}/{path}").status_code for slug in ("english", "other")] == [403, 404]
