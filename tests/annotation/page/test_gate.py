@@ -71,6 +71,12 @@ def test_a_guest_has_no_account_menu(client, ana):
     assert "Sign out" not in client.get(PAGE).text
 
 
+def test_an_invited_guest_is_offered_a_way_back(client, ana):
+    assert "on another device" not in client.get(PAGE).text
+    ana.update(channel="link", country="GB", native_variety="EN-GB")
+    assert "on another device" in client.get(PAGE).text
+
+
 def test_declining_leads_to_the_exit_and_can_be_thought_over(client, campaign, ana):
     update_campaign(campaign, consent="May we?")
     assert "not to take part" in client.post(f"{PAGE}consent/", {"decline": ""}).text
