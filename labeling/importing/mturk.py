@@ -24,6 +24,7 @@ from labeling.reading import AS_FOUND, FileError, Options, Problems, Row, Schema
 from labeling.reading.options import NO_COLUMN
 from labeling.reading.problems import Tally, quoted
 from labeling.reading.schemas import plain
+from labeling.refits import refit_if_adaptive
 from labeling.spans import Span
 
 CHANNEL = "mturk"
@@ -109,6 +110,8 @@ def import_mturk(
         _read_labels(campaign, work, layout, table.problems, report)
     item_ids = _store_items(campaign, path.name, work, report)
     _store_votes(campaign, [row for row in work if row.label], item_ids, report, progress)
+    if report.votes or report.rejected:
+        refit_if_adaptive(campaign)
     return report
 
 
@@ -173,7 +176,7 @@ def _read_labels(
     name = question if question == columns.OPTIONS else quoted(f"Answer.{question}", 80)
     if unmapped:
         named = [f"  {quoted(answer, 200)} ({tally.where(problems.unit)})" for answer, tally in unmapped.items()]
-        advice = f"Map each with --label ANSWER=LABEL, to one of {', '.join(language.labels)}."
+        advice = f"Give each as ANSWER=LABEL (with --label, in a command). The labels: {', '.join(language.labels)}."
         raise FileError("\n".join([f"These answers in {name} map to no label:", *named[: limits.PROBLEMS], advice]))
     problems.check()
     if unanswered.count:

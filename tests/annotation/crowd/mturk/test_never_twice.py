@@ -1,8 +1,9 @@
-import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import timedelta
 from itertools import count
 
+import psutil
 import pytest
 from django.db import connection
 from django.utils import timezone
@@ -12,7 +13,7 @@ from annotation.crowd.mturk.client import Requester
 from annotation.crowd.mturk.models import Hit, Posting
 from labeling.models import Item, Vote
 from tests.fakes.mturk import Worker
-from tests.processes import TRUELABEL, Process, until
+from tests.processes import Site, until
 from tests.studies import add_items
 
 WRITES = ["CreateHIT", "ApproveAssignment", "UpdateExpirationForHIT", "CreateAdditionalAssignmentsForHIT"]
@@ -134,17 +135,24 @@ def test_a_celery_worker_killed_during_a_call_is_followed_by_one_that_posts_no_s
 ):
     add_items(campaign, 1)
     mturk.post()
-    worker = Process([*TRUELABEL, "worker"], **site_environment, TRUELABEL_MTURK_ENDPOINT=mturk.url)
-    mturk.fault = lambda operation: worker.stop(signal.SIGKILL)
-    with worker:
+    site = Site(**site_environment | {"REDIS_URL": "", "TRUELABEL_MTURK_ENDPOINT": mturk.url})
+
+    def kill_worker(operation):
+        [worker] = [child for child in psutil.Process(site.process.pid).children() if "worker" in child.cmdline()]
+        worker.kill()
+        return "unanswered"
+
+    mturk.fault = kill_worker
+    with site:
         until(lambda: mturk.hits)
     assert Hit.objects.get().remote_id == ""
 
     mturk.fault = lambda operation: None
     for number in range(3):
         mturk.submit(mturk.accept(mturk.hit, Worker(f"A{number}")), label="EN-GB")
-    with worker:
+    with site:
         # Spares the test the minutes between visits.
-        until(lambda: Hit.objects.update(due_at=timezone.now()) and campaign.payments.count() == 3)
+        earlier = timezone.now() - timedelta(minutes=1)
+        until(lambda: Hit.objects.update(due_at=earlier) and campaign.payments.count() == 3)
     assert (len(mturk.hits), Item.objects.get().label) == (1, "EN-GB")
     mturk.check_books()
