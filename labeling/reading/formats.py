@@ -56,5 +56,5 @@ def open_source(file: IO[bytes], name: str, schema: Schema, options: Options, pr
         return min(1, file.tell() / size)
 
     if options.format == "json" or (not options.format and (suffix in _JSON_SUFFIXES or STARTS_AS_JSON.match(head))):
-        return read_json(pieces, head, min(schema.required, default="text"), problems, fraction_read)
+        return read_json(pieces, head, schema, options, problems, fraction_read)
     return read_delimited(split_lines(pieces, problems), head, suffix, schema, options, problems, fraction_read)

@@ -10,7 +10,10 @@ from labeling.errors import Refusal
 from labeling.reading import limits
 from labeling.reading.cells import to_cell, too_deep
 from labeling.reading.files import count_line_ends
+from labeling.reading.layouts import names_a_required_column
+from labeling.reading.options import Options
 from labeling.reading.problems import Problems
+from labeling.reading.schemas import Schema
 from labeling.reading.sources import Record, Source
 
 STARTS_AS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
@@ -94,9 +97,13 @@ class _Scanner:
 
 
 def read_json(
-    pieces: Iterator[str], head: str, only_column: str, problems: Problems, fraction_read: Callable[[], float]
+    pieces: Iterator[str],
+    head: str,
+    schema: Schema,
+    options: Options,
+    problems: Problems,
+    fraction_read: Callable[[], float],
 ) -> Source:
-    """`only_column` is what a bare string, in place of an object, is taken for."""
     scanner = _Scanner(pieces, problems)
     by_line = True
     if scanner.take("["):
@@ -105,13 +112,15 @@ def read_json(
     else:
         description, values = "JSON Lines", _sequence(scanner, problems)
         first = next(values, None)
-        if first and not scanner.peek() and (rows := _rows_within(first[1])) is not None:
+        if first and not scanner.peek() and (rows := _rows_within(first[1], schema, options)) is not None:
             description, values, by_line = "a JSON object", ((1, row) for row in rows), False
         elif first:
             values = chain([first], values)
     if not by_line:
         problems.unit, values = "record", enumerate((value for _, value in values), 1)
     names: list[str] = []
+    # A bare string, in place of an object, is taken for this column.
+    only_column = min(schema.required, default="text")
     return Source(description, _records(values, names, only_column, problems), fraction_read, names)
 
 
@@ -142,19 +151,19 @@ def _sequence(scanner: _Scanner, problems: Problems) -> Iterator[tuple[int, obje
             yield line, value
 
 
-def _rows_within(document: Any) -> list[Any] | None:
+def _rows_within(document: Any, schema: Schema, options: Options) -> list[Any] | None:
     """The rows of a file that is one object: a wrapped list, or a table in one of the shapes that pandas writes."""
     match document:
         case {"columns": [*columns], "data": [*rows]} if all(isinstance(row, list) for row in rows):
             return [dict(zip(map(str, columns), row, strict=False)) for row in rows]
-        case {"text": str()} | {"label": str()}:
-            return None
         case dict() if document:
             parts = list(document.values())
         case _:
             return None
+    if names_a_required_column([name for name, part in document.items() if isinstance(part, str)], schema, options):
+        return None
     lists = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
-    if len(lists) == 1 and "markers" not in document:
+    if len(lists) == 1:
         return lists[0]
     if all(isinstance(part, list) for part in parts) and not lists and len(parts) <= limits.COLUMNS:
         return [dict(zip(document, row, strict=True)) for row in zip_longest(*parts)]

@@ -61,10 +61,11 @@ def find_header(sample: Sequence[Record], schema: Schema, options: Options, *, p
         is_data = widest >= max(filled, 2) or any(
             is_label(cell, schema.labels) for cell in cells[1:] if plain(cell) not in known
         )
+        is_data |= filled == 1 and index > 2
         if named > most and (named > 1 or not is_data):
             best, most = index, named
         widest = max(widest, filled)
-    if best is not None and most == 1 and not _names_a_required_column(sample[best][1], schema, options):
+    if best is not None and most == 1 and not names_a_required_column(sample[best][1], schema, options):
         # DSLCC's label for Indonesian is "id".
         return None if best or guess_order(sample, schema) else best
     return best
@@ -84,7 +85,7 @@ def _is_sentence(cell: str) -> bool:
     return cell.rstrip().endswith((".", "!", "。"))
 
 
-def _names_a_required_column(cells: list[str], schema: Schema, options: Options) -> bool:
+def names_a_required_column(cells: list[str], schema: Schema, options: Options) -> bool:
     names = [name for c in schema.required for name in (*schema.names[c], *schema.fallbacks.get(c, ()))]
     return not set(map(plain, cells)).isdisjoint(map(plain, [*names, *options.columns.values()]))
 

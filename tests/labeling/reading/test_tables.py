@@ -92,6 +92,8 @@ def test_every_way_of_saving_a_table_gives_the_same_rows(write, name):
         ("headed.csv", "Text\nWell, the lift is out.\n", ("", "Well, the lift is out.", "")),
         ("short.csv", "id,text,source\n1,It rained.\n", ("1", "It rained.", "")),
         ("numbers.jsonl", '{"id": 1e3, "text": 1.10, "source": NaN}', ("1e3", "1.10", "")),
+        ("one.jsonl", '{"Sentence": "It rained.", "tokens": [{"text": "It"}]}', ("", "It rained.", "")),
+        ("words.csv", "lorry\ntruck\nkerb\ntext\nlift\n", ("", "lorry", "")),
         ("strings.json", '["It rained.", "null"]', ("", "It rained.", "")),
     ],
 )
