@@ -1,13 +1,15 @@
 """How far a campaign's annotators agree."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
+from operator import itemgetter
 
-from labeling.models import Campaign, Marker, Vote
+from labeling.models import Campaign, Vote
 from labeling.rule import ROUND_ONE
-from labeling.statistics.alpha import alpha_for, alpha_of, kappa
+from labeling.statistics.alpha import alpha_for, alpha_of, kappa, quick_alpha
 from labeling.statistics.figures import Figure
 from labeling.statistics.overlap import Overlap, covered, overlap
 
@@ -43,30 +45,46 @@ class Agreement:
 
 
 def agreement(campaign: Campaign) -> Agreement:
-    units = _units(campaign)
+    units, markings = _read_votes(campaign)
     patterns = Counter(labels for _, labels in units)
     return Agreement(
         items=len(units),
-        alpha=alpha_of(patterns, interval=True),
+        alpha=alpha_of(patterns),
         by_label={label: alpha_for(label, patterns) for label in campaign.language.labels},
         over_time=_over_time(units),
         kappa=kappa(patterns, ROUND_ONE),
-        spans=_span_overlap(campaign),
+        spans=overlap(markings),
     )
 
 
 def headline_alpha(campaign: Campaign) -> Figure:
     """Alpha over every item's first three votes. Settled items alone would flatter even random clickers."""
-    return alpha_of(Counter(labels for _, labels in _units(campaign)))
+    units, _ = _read_votes(campaign)
+    return alpha_of(Counter(labels for _, labels in units))
 
 
-def _units(campaign: Campaign) -> list[_Unit]:
+def _read_votes(campaign: Campaign) -> tuple[list[_Unit], Iterable[list[int]]]:
+    """In one pass: the units in order of time, and the markings of each item's votes for one label.
+
+    Votes for different labels mark different things, so those are not compared.
+    """
+    rows = Vote.objects.of(campaign).standing().values_list("pk", "item", "label", "markers__start", "markers__end")
     units: dict[int, _Unit] = {}
-    for pk, item, label in Vote.objects.of(campaign).standing().values_list("pk", "item", "label"):
-        _, labels = units.get(item, (0, ()))
-        if len(labels) < ROUND_ONE:
-            units[item] = pk, (*labels, label)
-    return sorted(unit for unit in units.values() if len(unit[1]) > 1)
+    markings: dict[tuple[int, str], list[int]] = defaultdict(list)
+    last_read = last_marked = None
+    for pk, item, label, start, end in rows.iterator():
+        if pk != last_read:
+            last_read, (_, labels) = pk, units.get(item, (0, ()))
+            if len(labels) < ROUND_ONE:
+                units[item] = pk, (*labels, label)
+        if start is None:
+            continue
+        if pk == last_marked:
+            markings[item, label][-1] |= covered(start, end)
+        else:
+            markings[item, label].append(covered(start, end))
+            last_marked = pk
+    return sorted((unit for unit in units.values() if len(unit[1]) > 1), key=itemgetter(0)), markings.values()
 
 
 def _over_time(units: list[_Unit]) -> list[Stretch]:
@@ -82,22 +100,6 @@ def _over_time(units: list[_Unit]) -> list[Stretch]:
         patterns = Counter(labels for _, labels in part)
         so_far += patterns
         first, last = part[0][0], part[-1][0]
-        figures = alpha_of(patterns, interval=True), alpha_of(so_far, interval=True)
+        figures = quick_alpha(patterns), quick_alpha(so_far)
         stretches.append(Stretch(first, last, times[last], len(part), *figures))
     return stretches
-
-
-def _span_overlap(campaign: Campaign) -> Overlap:
-    """Votes for different labels mark different things, so only those for the same label are compared."""
-    markers = Marker.objects.filter(
-        vote__item__campaign=campaign,
-        vote__item__answer="",
-        vote__withdrawal=None,
-        vote__annotator__excluded=False,
-        start__isnull=False,
-    )
-    groups: dict[tuple[int, str], dict[int, int]] = defaultdict(dict)
-    for item, label, vote, start, end in markers.values_list("vote__item", "vote__label", "vote", "start", "end"):
-        markings = groups[item, label]
-        markings[vote] = markings.get(vote, 0) | covered(start or 0, end or 0)
-    return overlap(markings.values() for markings in groups.values())

@@ -38,29 +38,31 @@ class Pace:
 
 
 def pace(campaign: Campaign) -> Pace:
-    per_hour, left = _per_hour(campaign), _votes_left(campaign)
+    (hours, per_hour), left = _speed(campaign), _votes_left(campaign)
     if not left:
         hours_left = Figure(0.0)
     elif campaign.state != Campaign.State.RUNNING:
         hours_left = Figure(None, f"the campaign is {campaign.state}")
     else:
         hours_left = share(left, per_hour, "nobody has voted in the last hour")
-    return Pace(_hours(campaign), per_hour, left, hours_left, _money(campaign, left))
+    return Pace(hours, per_hour, left, hours_left, _money(campaign, left))
 
 
-def _hours(campaign: Campaign) -> list[tuple[datetime, int]]:
+def _speed(campaign: Campaign) -> tuple[list[tuple[datetime, int]], float]:
+    """The votes of each hour, and the rate over the last sixty minutes, or since the first vote in them."""
+    now = timezone.now()
+    # Votes from a file say nothing of speed.
+    live = Q(created_at__gt=now - _HOUR) & ~Q(lease=None, annotator__channel="")
     # Both databases print a time as "2024-05-31 17:…" in UTC. `TruncHour` would call Python for each row on SQLite.
     votes = Vote.objects.of(campaign).standing().annotate(hour=Left(Cast("created_at", CharField()), 13))
-    counts = votes.values_list("hour").annotate(Count("pk")).order_by("hour")
-    return [(datetime.fromisoformat(hour).replace(tzinfo=UTC), count) for hour, count in counts]
-
-
-def _per_hour(campaign: Campaign) -> float:
-    """Over the last hour, or since its first vote. Votes from a file say nothing of speed."""
-    now = timezone.now()
-    recent = Vote.objects.of(campaign).standing().filter(created_at__gt=now - _HOUR)
-    seen = recent.exclude(lease=None, annotator__channel="").aggregate(votes=Count("pk"), first=Min("created_at"))
-    return seen["votes"] / (max(now - seen["first"], _SHORTEST_WINDOW) / _HOUR) if seen["votes"] else 0.0
+    rows = (
+        votes.values_list("hour")
+        .annotate(votes=Count("pk"), live=Count("pk", filter=live), first=Min("created_at", filter=live))
+        .order_by("hour")
+    )
+    hours = [(datetime.fromisoformat(hour).replace(tzinfo=UTC), count) for hour, count, _, _ in rows]
+    window = now - min((first for *_, first in rows if first), default=now)
+    return hours, sum(count for _, _, count, _ in rows) / (max(window, _SHORTEST_WINDOW) / _HOUR)
 
 
 def _votes_left(campaign: Campaign) -> int:

@@ -18,6 +18,7 @@ from labeling.spans import parse_markers
 from labeling.voting import Ballot, record_votes
 
 _ONE_SHORT_EVERY = 6
+_WRONG_SOURCE_EVERY = 8
 _HOURS = 14
 # How often a simulated annotator hears their own variety in a neutral sentence.
 _OWN_EAR = 0.25
@@ -59,7 +60,9 @@ def seed_demo() -> None:
 
     sentences, controls = _read("sentences.txt"), _read("controls.txt")
     items = [
-        Item(key=f"demo-{number}", text=text, source=_source(campaign, truth, chance))
+        Item(
+            key=f"demo-{number}", text=text, source=_source(campaign, truth, number % _WRONG_SOURCE_EVERY == 0, chance)
+        )
         for number, (truth, text, _) in enumerate(sentences, 1)
     ]
     items += [
@@ -87,8 +90,10 @@ def _read(name: str) -> list[tuple[str, str, list[str]]]:
     return [(label, re.sub(r"[][]", "", text), re.findall(r"\[(.*?)]", text)) for label, text in labelled]
 
 
-def _source(campaign: Campaign, truth: str, chance: random.Random) -> str:
-    return truth if truth in campaign.varieties and chance.random() < 0.8 else chance.choice(campaign.varieties)
+def _source(campaign: Campaign, truth: str, misleading: bool, chance: random.Random) -> str:
+    if truth in campaign.varieties and not misleading:
+        return truth
+    return chance.choice([variety for variety in campaign.varieties if variety != truth])
 
 
 def _simulate(

@@ -23,32 +23,49 @@ def alpha(units: Iterable[Sequence[Hashable]]) -> Figure:
     return alpha_of(Counter(map(tuple, units)))
 
 
-def alpha_of(patterns: Patterns, *, interval: bool = False) -> Figure:
-    """Alpha, given how many items have each unit."""
-    paired = {unit: items for unit, items in patterns.items() if len(unit) > 1}
-    if not paired:
+def alpha_of(patterns: Patterns) -> Figure:
+    """Alpha with its interval, given how many items have each unit. The value is the `krippendorff` package's."""
+    figure = quick_alpha(patterns)
+    if figure.undefined:
+        return figure
+
+    import krippendorff
+
+    tallies, weights = _tally(_paired(patterns))
+    value = krippendorff.alpha(value_counts=tallies.repeat(weights, axis=0), level_of_measurement="nominal")
+    return replace(figure, value=float(value))
+
+
+def quick_alpha(patterns: Patterns) -> Figure:
+    """The same figure, in a time that does not grow with the items.
+
+    The interval is a percentile bootstrap: drawing items with replacement is one multinomial draw over tallies.
+    """
+    if not (paired := _paired(patterns)):
         return Figure(None, "no item has two votes yet")
     tallies, weights = _tally(paired)
     if tallies.shape[1] == 1:
         return Figure(None, _ONE_LABEL)
+    figure = Figure(float(_alphas(tallies, weights[None])[0]))
+    if len(weights) == 1:
+        # Every resample of items that are all alike is the sample itself, which would feign certainty.
+        return figure
 
-    import krippendorff
+    import numpy as np
 
-    value = krippendorff.alpha(value_counts=tallies.repeat(weights, axis=0), level_of_measurement="nominal")
-    figure = Figure(float(value))
-    # Every resample of items that are all alike is the sample itself, which would feign certainty.
-    return _with_interval(figure, tallies, weights) if interval and len(weights) > 1 else figure
+    draws = np.random.default_rng(0).multinomial(weights.sum(), weights / weights.sum(), _RESAMPLES)
+    low, high = np.quantile(_alphas(tallies, draws), [0.025, 0.975])
+    return replace(figure, low=float(low), high=float(high))
 
 
 def alpha_for(label: Hashable, patterns: Patterns) -> Figure:
     """Alpha with its interval on the question “this label, or any other?”."""
     binary: Counter[tuple[Hashable, ...]] = Counter()
-    for unit, items in patterns.items():
-        if len(unit) > 1:
-            binary[tuple(voted == label for voted in unit)] += items
+    for unit, items in _paired(patterns).items():
+        binary[tuple(voted == label for voted in unit)] += items
     if binary and not any(map(any, binary)):
         return Figure(None, "nobody has chosen this label")
-    return alpha_of(binary, interval=True)
+    return quick_alpha(binary)
 
 
 def kappa(patterns: Patterns, raters: int) -> Figure:
@@ -77,16 +94,15 @@ def _tally(patterns: Patterns) -> tuple["ndarray", "ndarray"]:
     return np.array(rows), np.array(weights)
 
 
-def _with_interval(figure: Figure, tallies: "ndarray", weights: "ndarray") -> Figure:
-    """A percentile bootstrap over items: drawing items with replacement is one multinomial draw over tallies."""
-    import numpy as np
+def _paired(patterns: Patterns) -> Patterns:
+    return {unit: items for unit, items in patterns.items() if len(unit) > 1}
 
-    draws = np.random.default_rng(0).multinomial(weights.sum(), weights / weights.sum(), _RESAMPLES)
+
+def _alphas(tallies: "ndarray", samples: "ndarray") -> "ndarray":
+    """Alpha of each sample in which it is defined. A sample is a row of how many items have each tally."""
     sizes = tallies.sum(axis=1)
-    observed = draws @ ((sizes**2 - (tallies**2).sum(axis=1)) / (sizes - 1))
-    totals = draws @ tallies
+    observed = samples @ ((sizes**2 - (tallies**2).sum(axis=1)) / (sizes - 1))
+    totals = samples @ tallies
     votes = totals.sum(axis=1)
     expected = (votes**2 - (totals**2).sum(axis=1)) / (votes - 1)
-    defined = expected > 0
-    low, high = np.quantile(1 - observed[defined] / expected[defined], [0.025, 0.975])
-    return replace(figure, low=float(low), high=float(high))
+    return 1 - observed[expected > 0] / expected[expected > 0]

@@ -38,7 +38,7 @@ def test_alpha_over_time_shows_a_crowd_going_wrong_and_leads_to_its_items(campai
     early, late = found.over_time
     assert early.alpha.value == 1
     assert late.alpha.high < 0.5
-    assert late.alpha_so_far == found.alpha
+    assert late.alpha_so_far.value == pytest.approx(found.alpha.value)
     assert list(find_items(campaign, first_vote=late.first_vote, last_vote=late.last_vote)) == items[:20]
 
 

@@ -5,7 +5,7 @@ import krippendorff
 import numpy as np
 import pytest
 
-from labeling.statistics.alpha import alpha, alpha_for, alpha_of, kappa
+from labeling.statistics.alpha import alpha, alpha_for, alpha_of, kappa, quick_alpha
 
 
 def simulated_units(seed, items, accuracy=0.7):
@@ -36,18 +36,18 @@ def test_an_undefined_alpha_says_why(units, why):
 def test_the_interval_is_that_of_resampling_items_one_by_one():
     units, chance = simulated_units(1, 150), random.Random(2)
     resampled = [by_the_package(chance.choices(units, k=len(units))) for _ in range(600)]
-    figure = alpha_of(Counter(units), interval=True)
-    assert figure.value == pytest.approx(by_the_package(units))
+    figure = alpha_of(Counter(units))
+    assert figure.value == pytest.approx(by_the_package(units)) == quick_alpha(Counter(units)).value
     assert [figure.low, figure.high] == pytest.approx(np.quantile(resampled, [0.025, 0.975]), abs=0.015)
 
 
 def test_the_interval_holds_the_true_alpha_about_95_times_in_100():
-    figures = [alpha_of(Counter(simulated_units(seed, 200)), interval=True) for seed in range(100)]
+    figures = [alpha_of(Counter(simulated_units(seed, 200))) for seed in range(100)]
     assert 89 <= sum(figure.low <= 0.7**2 <= figure.high for figure in figures) <= 99
 
 
 def test_items_that_are_all_alike_give_no_interval():
-    figure = alpha_of({("A", "B"): 4}, interval=True)
+    figure = alpha_of({("A", "B"): 4})
     assert (figure.value < 0, figure.low) == (True, None)
 
 
