@@ -77,7 +77,7 @@ def _read_votes(campaign: Campaign) -> tuple[list[_Unit], Iterable[list[int]]]:
             last_read, (_, labels) = pk, units.get(item, (0, ()))
             if len(labels) < ROUND_ONE:
                 units[item] = pk, (*labels, label)
-        if start is None:
+        if start is None or end is None:
             continue
         if pk == last_marked:
             markings[item, label][-1] |= covered(start, end)

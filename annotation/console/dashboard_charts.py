@@ -83,7 +83,7 @@ def _bounded(figure: Figure) -> list[Cell]:
 
 
 def alpha_chart(campaign: Campaign, found: Agreement) -> Chart:
-    figures = [("Alpha, all labels", found.alpha, {}, "accent")]
+    figures: list[tuple[str, Figure, dict[str, str], str]] = [("Alpha, all labels", found.alpha, {}, "accent")]
     figures += [
         (f"Alpha, {label}", figure, {"voted": label}, colour(campaign, label))
         for label, figure in found.by_label.items()

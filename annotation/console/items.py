@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.core.paginator import Paginator
 from django.db.models import Prefetch
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
 
@@ -63,8 +63,8 @@ class SearchForm(forms.Form):
         label="To vote", required=False, min_value=0, max_value=_LARGEST_ID, widget=forms.HiddenInput
     )
 
-    def __init__(self, campaign: Campaign, *args: Any) -> None:
-        super().__init__(*args, label_suffix="")
+    def __init__(self, campaign: Campaign, query: QueryDict) -> None:
+        super().__init__(query, label_suffix="")
         labels = campaign.language.labels
         for name, choices in (("label", labels), ("voted", labels), ("source", campaign.varieties)):
             self.fields[name] = _choice(str(self.fields[name].label), {label: label for label in choices})
@@ -76,7 +76,7 @@ class SearchForm(forms.Form):
             if value := self.cleaned_data.get(field.name):
                 rest = self.data.copy()  # type: ignore[attr-defined]
                 del rest[field.name]
-                found.append((field.label, value, rest.urlencode()))
+                found.append((str(field.label), value, rest.urlencode()))
         return found
 
 

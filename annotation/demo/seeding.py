@@ -104,10 +104,11 @@ def _simulate(
     for annotator, person in chance.sample(list(crowd.items()), len(crowd)):
         if not item.answer and rule.decide(labels, item.source).state != rule.State.OPEN:
             return
+        marked: list[str] = []
         if chance.random() > person.care:
-            label, marked = chance.choice(campaign.language.labels), []
+            label = chance.choice(campaign.language.labels)
         elif truth == campaign.common:
-            label, marked = person.native if chance.random() < _OWN_EAR else truth, []
+            label = person.native if chance.random() < _OWN_EAR else truth
         else:
             label, marked = truth, [word for word in words if chance.random() < 0.8]
         labels.append(label)
