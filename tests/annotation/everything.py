@@ -1,0 +1,34 @@
+"""A study that has one of everything that a route can name."""
+
+from annotation.accounts.models import Role
+from annotation.accounts.tokens import make_token
+from annotation.accounts.users import grant
+from annotation.jobs.work.training import queue_training
+from labeling.annotators import enrol, enrol_user
+from labeling.campaigns import create_campaign
+from labeling.leases import next_lease
+from labeling.models import Item
+from labeling.releases.sealing import seal_release
+from ml.runs import train
+from tests.studies import add_gold, add_items
+
+
+def make_everything(owner):
+    """The value for each of the API's path parameters. The lease and the token are `owner`'s."""
+    campaign = create_campaign("english", ["EN-GB", "EN-US"], "EN")
+    add_gold(campaign, 5)
+    add_items(campaign, 3)
+    release = seal_release("one", [campaign])
+    return {
+        "slug": campaign.slug,
+        "item_id": Item.objects.order_by("pk").first().pk,
+        "pseudonym": enrol(campaign, "a0").pseudonym,
+        "member_id": grant("member", Role.ANNOTATOR, campaign).grants.get().pk,
+        "lease_id": next_lease(enrol_user(campaign, owner)).pk,
+        "token_id": make_token(owner, "script")[0].pk,
+        "name": release.name,
+        "old": release.name,
+        "format_name": "dsl-tl",
+        "run_id": train(release, 1, "nb").pk,
+        "job_id": queue_training(release, 2, "nb").pk,
+    }
