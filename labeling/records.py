@@ -9,73 +9,84 @@ from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
 from labeling.chunks import chunks
-from labeling.models import Campaign, Item, Marker, Vote
+from labeling.models import Campaign, Item, Vote
 
 Record = dict[str, Any]
 
-_PAGE = 2000
-_COLUMNS = ("pk", "key", "text", "source", "state", "label", "reason", "round", "last_counted_vote")
+_PAGE = 1000
+
+
+# Structs, and not dicts, since making and tracking so many dicts took half the time of an export.
+class _Marker(msgspec.Struct, gc=False):
+    text: str
+    start: int | None
+    end: int | None
+    entity: bool
+
+
+class _Vote(msgspec.Struct, gc=False):
+    annotator: str
+    label: str
+    markers: tuple[_Marker, ...]
+    counted: bool
+
+
+class _Item(msgspec.Struct, gc=False):
+    id: str
+    text: str
+    source: str | None
+    state: str
+    label: str | None
+    reason: str
+    round: int
+    metadata: dict[str, Any]
+    votes: list[_Vote]
 
 
 def item_records(
     campaign: Campaign, items: QuerySet[Item] | None = None, *, pseudonymous: bool = False
 ) -> Iterator[Record]:
     """Each of `items` (by default all) in order of import, with its standing votes in order of arrival."""
-    items = Item.objects.of(campaign) if items is None else items
-    names: dict[int, str] = {}
-    # The ids are listed once. Asked for page by page, the database would sort the campaign anew each time.
-    for ids in chunks(items.order_by("pk").values_list("pk", flat=True), _PAGE):
-        span, wanted = (ids[0], ids[-1]), set(ids)
-        # Django's own decoding of JSON would take a third of the time of an export.
-        page = list(Item.objects.filter(id__range=span).order_by("pk").values_list(*_COLUMNS, _text("metadata")))
-        votes = _votes(span)
-        if any(annotator not in names for cast in votes.values() for _, annotator, _ in cast):
-            names = dict(campaign.annotators.values_list("pk", "pseudonym" if pseudonymous else "name"))
-        markers = _markers(span)
-        for pk, key, text, source, state, label, reason, round_, last_counted, metadata in page:
-            if pk in wanted:
-                yield {
-                    "id": key,
-                    "text": text,
-                    "source": source or None,
-                    "state": state,
-                    "label": label or None,
-                    "reason": reason,
-                    "round": round_,
-                    "metadata": msgspec.json.decode(metadata),
-                    "votes": [
-                        {
-                            "annotator": names.get(annotator),
-                            "label": voted,
-                            "markers": markers.get(vote, []),
-                            "counted": vote <= last_counted,
-                        }
-                        for vote, annotator, voted in votes[pk]
-                    ],
-                }
+    for page in _pages(Item.objects.of(campaign) if items is None else items, pseudonymous):
+        yield from msgspec.json.decode(msgspec.json.encode(page))
 
 
 def record_lines(campaign: Campaign, *, pseudonymous: bool = False) -> Iterator[bytes]:
     """The campaign's records as JSON Lines, in pieces of many whole lines."""
-    encoder = msgspec.json.Encoder()
-    return map(encoder.encode_lines, chunks(item_records(campaign, pseudonymous=pseudonymous), 200))
+    return map(msgspec.json.Encoder().encode_lines, _pages(Item.objects.of(campaign), pseudonymous))
 
 
-def _text(field: str) -> Cast:
-    return Cast(field, TextField())
+def _pages(items: QuerySet[Item], pseudonymous: bool) -> Iterator[list[_Item]]:
+    # The ids are listed once. Asked for page by page, the database would sort the campaign anew each time.
+    for ids in chunks(items.order_by("pk").values_list("pk", flat=True), _PAGE):
+        span, wanted = (ids[0], ids[-1]), set(ids)
+        columns = ("key", "text", "source", "state", "label", "reason", "round", _as_text("metadata"))
+        rows = Item.objects.filter(id__range=span).order_by("pk").values_list("pk", "last_counted_vote", *columns)
+        page = [row for row in rows if row[0] in wanted]
+        votes = _votes(span, {row[0]: row[1] for row in page}, "pseudonym" if pseudonymous else "name")
+        yield [
+            _Item(key, text, source or None, state, label or None, reason, round_, msgspec.json.decode(more), votes[pk])
+            for pk, _, key, text, source, state, label, reason, round_, more in page
+        ]
 
 
-def _votes(span: tuple[int, int]) -> dict[int, list[tuple[int, int, str]]]:
-    votes = defaultdict(list)
-    standing = Vote.objects.filter(item__id__range=span).standing()
-    for item, pk, annotator, label in standing.values_list("item", "pk", "annotator", "label"):
-        votes[item].append((pk, annotator, label))
+def _votes(span: tuple[int, int], last_counted: dict[int, int], name: str) -> dict[int, list[_Vote]]:
+    standing = Vote.objects.filter(item__id__range=span).standing().order_by("item", "pk", "markers__pk")
+    marker = ("markers__text", "markers__start", "markers__end", _as_text("markers__entity"))
+    votes: dict[int, list[_Vote]] = defaultdict(list)
+    previous = None
+    for item, pk, annotator, label, text, start, end, entity in standing.values_list(
+        "item", "pk", f"annotator__{name}", "label", *marker
+    ):
+        markers = () if text is None else (_Marker(text, start, end, entity in ("1", "true")),)
+        if pk == previous:
+            votes[item][-1].markers += markers
+        else:
+            votes[item].append(_Vote(annotator, label, markers, pk <= last_counted.get(item, 0)))
+        previous = pk
     return votes
 
 
-def _markers(span: tuple[int, int]) -> dict[int, list[Record]]:
-    markers = defaultdict(list)
-    marked = Marker.objects.filter(vote__item__id__range=span).order_by("pk")
-    for vote, text, start, end, entity in marked.values_list("vote", "text", "start", "end", "entity"):
-        markers[vote].append({"text": text, "start": start, "end": end, "entity": entity})
-    return markers
+def _as_text(field: str) -> Cast:
+    """Spares Django's conversion of every row that holds JSON or a boolean."""
+    return Cast(field, TextField())

@@ -15,17 +15,15 @@ from labeling.releases.entries import SPLITS
 from labeling.releases.facts import CampaignFacts, Pay
 from labeling.releases.selection import track_counts
 
-_POLICIES = {
-    "paper": (
-        "the 3-then-5 rule of Zampieri et al. 2023 (arXiv:2303.01490). Three votes settle an item if all agree, or if "
-        "two agree with its source label. Otherwise two more are asked for. Then three of five settle it or, failing "
-        "that, two for the source label. Any other item is left out unless an admin rules on it"
-    ),
-    "adaptive": (
-        "each annotator's confusion matrix is estimated from the votes, with the source label as one more witness. An "
-        "item is settled once the posterior of a label passes the threshold"
-    ),
-}
+_PAPER_RULE = (
+    "Under the 3-then-5 rule (arXiv:2303.01490), three votes settle an item if all agree, or if two agree with its "
+    "source label. Otherwise two more are asked for. Then three of five settle it or, failing that, two for the "
+    "source label."
+)
+_SOFT_LABELS = (
+    "Open and unresolved items are left out. A soft label is the posterior of an item's counted votes and its source "
+    "label, under a model of each annotator's errors. A ruling changes the gold label, and not the soft label."
+)
 _STAGES = {
     "items": "Items",
     "round_one": "Round one",
@@ -168,14 +166,14 @@ def _sum(language: Language, counts: Mapping[str, int]) -> int:
 
 
 def _rule(campaigns: Sequence[CampaignFacts]) -> Section:
-    policies = sorted({each.policy for each in campaigns})
-    paragraphs = [f"Policy “{name}”: {_POLICIES[name]}." for name in policies if name in _POLICIES]
+    paragraphs = [f"{each.title}: {each.policy_description}" for each in campaigns]
+    if any(each.policy == "paper" for each in campaigns):
+        paragraphs.append(_PAPER_RULE)
     rows: list[list[Cell]] = []
     for each in campaigns:
-        options = ", ".join(f"{name} {value}" for name, value in sorted(each.policy_options.items()))
-        policy = f"{each.policy} ({options})" if options else each.policy
+        policy = f"{each.policy}, estimates version {each.estimates_version}" if each.estimates_version else each.policy
         rows.append([each.title, policy, *(each.items.get(stage, 0) for stage in _STAGES)])
-    return Section("The rule", paragraphs, [["Campaign", "Policy", *_STAGES.values()], *rows])
+    return Section("The rule", [*paragraphs, _SOFT_LABELS], [["Campaign", "Policy", *_STAGES.values()], *rows])
 
 
 def _agreement(campaigns: Sequence[CampaignFacts]) -> Section:

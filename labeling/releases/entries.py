@@ -22,7 +22,7 @@ class Entry:
     """One text of a release, as a line of its entries file.
 
     `language` is the common label of the text's language. `label` is empty for a published test text whose
-    label is held back, and `language` may then be empty too. `soft_label` leaves out labels that have no weight.
+    label is held back, and `language` may then be empty too. `soft_label` is the posterior, without zeros.
     """
 
     id: str

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Count, Sum
 
+from labeling.estimates import describe_policy
 from labeling.models import Campaign, Vote
 from labeling.status import funnel, headline_alpha
 
@@ -28,6 +29,8 @@ class CampaignFacts:
     common: str
     policy: str
     policy_options: dict[str, Any] = field(default_factory=dict)
+    policy_description: str = ""
+    estimates_version: int | None = None
     language_tag: str = ""
     licence: str = ""
     simulated: bool = False
@@ -46,13 +49,15 @@ def campaign_facts(campaign: Campaign) -> CampaignFacts:
     people = list(
         campaign.annotators.filter(pk__in=standing.values("annotator")).values_list("country", "native_variety")
     )
-    agreement = headline_alpha(campaign)
+    agreement, policy = headline_alpha(campaign), describe_policy(campaign)
     return CampaignFacts(
         slug=campaign.slug,
         title=campaign.title,
         common=campaign.common,
         policy=campaign.policy,
-        policy_options=campaign.policy_options,
+        policy_options=policy["options"],
+        policy_description=policy["description"],
+        estimates_version=policy["estimates_version"],
         language_tag=campaign.language_tag,
         licence=campaign.licence,
         simulated=campaign.simulated,

@@ -14,6 +14,7 @@ from labeling.models import Campaign, Item, Release, SplitAssignment
 from labeling.models.items import text_digest
 from labeling.progress import Progress, unwatched
 from labeling.records import item_records
+from labeling.refits import soft_labels
 from labeling.releases.entries import Entry
 from labeling.releases.facts import campaign_facts
 from labeling.releases.splits import DEFAULT_SHARES, assign_splits
@@ -95,8 +96,10 @@ def _entries(campaign: Campaign) -> Iterator[Entry]:
     names = campaign.annotators.values_list("name", flat=True)
     worker_ids = [name.casefold() for name in names if len(name) >= _SHORTEST_WORKER_ID]
     gold = Item.objects.of(campaign).filter(state=State.GOLD)
+    posteriors = soft_labels(campaign)
     for record in item_records(campaign, gold, pseudonymous=True):
-        if record["state"] != State.GOLD:  # Reopened since its id was listed.
+        # In a running campaign, an item may have been settled or reopened in the last few seconds.
+        if record["state"] != State.GOLD or record["id"] not in posteriors:
             continue
         votes = [vote for vote in record["votes"] if vote.pop("counted")]
         for vote in votes:
@@ -106,7 +109,7 @@ def _entries(campaign: Campaign) -> Iterator[Entry]:
                 for marker in vote["markers"]
                 if marker["start"] is not None or not any(map(marker["text"].casefold().__contains__, worker_ids))
             ]
-        tally = Counter(vote["label"] for vote in votes)
+        weights = sorted(posteriors[record["id"]].items()) if votes else []
         for_gold = (marker for vote in votes if vote["label"] == record["label"] for marker in vote["markers"])
         yield Entry(
             id=record["id"],
@@ -118,5 +121,5 @@ def _entries(campaign: Campaign) -> Iterator[Entry]:
             reason=record["reason"],
             markers=list({tuple(marker.values()): marker for marker in for_gold}.values()),
             votes=votes,
-            soft_label={label: count / len(votes) for label, count in sorted(tally.items())},
+            soft_label={label: rounded for label, weight in weights if (rounded := round(float(weight), 6))},
         )

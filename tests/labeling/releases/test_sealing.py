@@ -5,7 +5,11 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from labeling.annotators import enrol, set_excluded
+from labeling.campaigns import create_campaign
 from labeling.errors import Refusal
+from labeling.models import Decision
+from labeling.refits import refit
+from labeling.releases.datasheet import datasheet, markdown
 from labeling.releases.sealing import seal_release
 from labeling.releases.store import file_name, read_entries
 from tests.studies import add_gold, add_items, cast
@@ -47,3 +51,25 @@ def test_a_sealed_release_outlasts_an_exclusion_and_notices_tampering(campaign):
     default_storage.save(file_name(release.checksum), ContentFile(b"{}\n"))
     with pytest.raises(Refusal, match="altered"):
         read_entries(release)
+
+
+def test_a_soft_label_is_the_posterior_and_not_the_share_of_votes(campaign):
+    add_gold(campaign, 10)
+    for item, votes in zip(add_items(campaign, 2, source="EN-GB"), ["GGG", "GGU"], strict=True):
+        cast(item, votes)
+    soft = {entry.id: entry.soft_label for entry in read_entries(seal_release("one", [campaign]))}
+    assert 1 >= soft["31"]["EN-GB"] > soft["32"]["EN-GB"] > 2 / 3
+    assert soft["32"]["EN"] > 0
+    assert all(sum(label.values()) == pytest.approx(1, abs=1e-5) for label in soft.values())
+
+
+def test_an_adaptive_release_carries_its_decisions_posteriors_and_names_its_policy(db):
+    campaign = create_campaign("english", ["EN-GB", "EN-US"], "EN", policy="adaptive")
+    add_gold(campaign, 10)
+    refit(campaign)
+    [item] = add_items(campaign, 1)
+    cast(item, "UUUU")
+    release = seal_release("one", [campaign])
+    [entry] = [entry for entry in read_entries(release) if entry.id == item.key]
+    assert entry.soft_label == pytest.approx(Decision.objects.filter(item=item).latest("pk").posterior, abs=1e-4)
+    assert "| adaptive, estimates version 1 |" in markdown(release, datasheet(release))
