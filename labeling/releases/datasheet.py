@@ -134,7 +134,7 @@ def _labels(languages: Sequence[Language], counts: Mapping[str, Mapping[str, int
     width = max(len(language.varieties) for language in languages)
     rows: list[list[Cell]] = []
     for language in languages:
-        varieties = [f"{totals[label]:,} {label}" for label in language.varieties]
+        varieties = [f"{totals[label]:,} ({label})" for label in language.varieties]
         total = _sum(language, totals)
         common = [total - sum(totals[label] for label in language.varieties)] if track == 1 else []
         rows.append([language.common, *varieties, *[""] * (width - len(varieties)), *common, total])

@@ -113,7 +113,7 @@ def sessions(campaign):
         "site-admin": grant("site-admin", Role.ADMIN),
     }
     users["guest"] = grant("guest", Role.ANNOTATOR, campaign)
-    campaign.annotators.filter(name="guest").update(channel="link")
+    campaign.annotators.filter(name="guest").update(channel="link", country="GB", native_variety="EN-GB")
     keys = {"nobody": ""}
     for caller, user in users.items():
         (client := Client()).force_login(user)

@@ -15,12 +15,12 @@ def test_the_datasheet_gives_the_tables_rule_alpha_countries_pay_and_licence(rel
     sheet = sections(release)
     assert sheet["Table 1"].rows == [
         ["Language", "Variety A", "Variety B", "Variety C", "Both/neither", "Total"],
-        ["EN", "20 EN-GB", "20 EN-US", "", "20", "60"],
-        ["FR", "12 FR-FR", "12 FR-CA", "12 FR-BE", "12", "48"],
+        ["EN", "20 (EN-GB)", "20 (EN-US)", "", "20", "60"],
+        ["FR", "12 (FR-FR)", "12 (FR-CA)", "12 (FR-BE)", "12", "48"],
         ["Total", "", "", "", "", "108"],
     ]
     assert sheet["Table 2"].rows[1] == ["EN", "42", "12", "6", "60"]
-    assert "3-then-5" in sheet["The rule"].paragraphs[0]
+    assert "3-then-5" in sheet["The rule"].paragraphs[1]
     assert sheet["The rule"].rows[2][:4] == ["french", "paper", "48", "48"]
     assert sheet["Agreement"].rows[2] == ["french", "144", "1.000"]
     assert sheet["Annotators"].rows[2] == ["french", "3", "GB 1, not stated 2", "FR-FR 1, not stated 2", "0"]
@@ -30,7 +30,7 @@ def test_the_datasheet_gives_the_tables_rule_alpha_countries_pay_and_licence(rel
     ]
     assert sheet["Licence"].paragraphs == ["CC-BY-4.0"]
     assert release.checksum in sheet["Checksum"].paragraphs[0]
-    assert sections(release, track=2)["Table 1"].rows[1] == ["EN", "20 EN-GB", "20 EN-US", "", "40"]
+    assert sections(release, track=2)["Table 1"].rows[1] == ["EN", "20 (EN-GB)", "20 (EN-US)", "", "40"]
 
 
 def test_a_title_stays_text_in_the_readme(release, tmp_path):

@@ -6,6 +6,8 @@ from moto.server import ThreadedMotoServer
 from labeling.releases.exporting import export_to_folder, zip_stream
 from labeling.releases.sealing import seal_release
 from labeling.releases.store import read_entries
+from annotation.jobs.models import Job
+from tests.clients import Api, do_job
 from tests.studies import add_gold
 
 
@@ -50,3 +52,12 @@ def test_releases_are_sealed_and_exported_when_the_sites_own_storage_is_s3(campa
     assert list(stored(s3, "releases/")) == [f"{release.checksum}.jsonl"]
     assert len(read_entries(seal_release("two", [campaign]))) == 12
     assert b"EN_withFeatures.tsv" in b"".join(zip_stream(release))
+
+
+def test_a_site_admin_publishes_from_the_browser_and_through_the_api(release, s3, admin, client):
+    form = {"format": "jsonl", "track": 2, "endpoint": s3.meta.endpoint_url}
+    client.force_login(admin)
+    client.post("/releases/one/publish/", form | {"destination": "s3://corpora/page"})
+    assert do_job(Job.objects.get().pk).result["message"].endswith("to s3://corpora/page/one-jsonl-track-2/")
+    Api(admin).finish("releases/one/publish/", destination="s3://corpora/script", **form)
+    assert stored(s3, "script/") == stored(s3, "page/")

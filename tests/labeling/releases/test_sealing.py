@@ -71,5 +71,6 @@ def test_an_adaptive_release_carries_its_decisions_posteriors_and_names_its_poli
     cast(item, "UUUU")
     release = seal_release("one", [campaign])
     [entry] = [entry for entry in read_entries(release) if entry.id == item.key]
-    assert entry.soft_label == pytest.approx(Decision.objects.filter(item=item).latest("pk").posterior, abs=1e-4)
+    posterior = Decision.objects.filter(item=item).latest("pk").posterior
+    assert dict.fromkeys(posterior, 0) | entry.soft_label == pytest.approx(posterior, abs=1e-6)
     assert "| adaptive, estimates version 1 |" in markdown(release, datasheet(release))
