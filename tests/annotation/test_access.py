@@ -33,11 +33,13 @@ HOLDER = set()
 # Who may use each route: by any method, or by those that read or write.
 LEVELS = [
     (ANYONE, "sign-in sign-out set-language api-schema api-docs"),
-    (HOLDER, "sign-in-link"),
-    (SIGNED_IN, "home password api-me api-releases:read api-jobs api-runs"),
+    (HOLDER, "sign-in-link invitation come-back enter-study enter-prolific-study"),
+    (SIGNED_IN, "home password api-me api-releases:read api-jobs"),
     (ACCOUNT_HOLDER, "tokens api-tokens"),
     (OWNER, "revoke-token api-revoke-token api-vote api-skip api-undo"),
     (ANNOTATOR, "label answer-consent give-background take-screening-test screening-result api-next api-progress"),
+    (ANNOTATOR, "way-back"),
+    (HOLDER, "end-session"),
     (ANY_RESEARCHER, "new-release"),
     (SITE_RESEARCHER, "import-release api-import-release"),
     (SITE_ADMIN, "new-campaign site-audit publish-release api-publish-release api-campaigns:write"),
@@ -51,7 +53,7 @@ LEVELS = [
         api-agreement api-provenance api-pace api-lexicon api-annotators api-annotator
         api-policy:read api-reliability api-doubts api-plan
         api-releases:write api-release api-datasheet api-download api-compare-releases
-        api-train api-run api-predict api-job api-cancel-job
+        api-job api-cancel-job
         """,
     ),
     (
@@ -63,6 +65,10 @@ LEVELS = [
         quality resume-paused exclude-paused waive-screening-test correct-control
         upload preview-upload correct-upload check-upload import-upload discard-upload
         people add-person new-sign-in-link change-role remove-person crowd
+        invitations guests revoke-invitation replace-own-link
+        study-links new-study-link study-link edit-study-link close-study-link reopen-study-link
+        download-sessions unlock-session prolific draft-prolific-study prolific-study publish-prolific-study
+        pause-prolific-study resume-prolific-study stop-prolific-study discard-prolific-study set-prolific-budget
         mturk mturk-price mturk-post-hits mturk-set-budget mturk-cancel-posting mturk-import-results
         mturk-review mturk-approve mturk-reject
         api-campaign:write api-set-state api-upload api-queue api-adjudicate api-exclusions api-resume-annotator
@@ -133,7 +139,7 @@ def test_every_route_states_who_may_use_it():
 @pytest.mark.usefixtures("db", "_crowd_services")
 def test_every_route_admits_those_whom_it_should_and_nobody_else():
     real = make_everything(User.objects.create(username="annotator"))
-    real |= {"format": "dsl-tl", "number": real["run_id"], "pk": real["item_id"]}
+    real |= {"format": "dsl-tl", "platform": "prolific", "number": real["run_id"], "pk": real["item_id"]}
     keys, client = sessions(find_campaign(real["slug"])), Client()
     assert keys.keys() == ANYONE
 

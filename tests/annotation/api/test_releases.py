@@ -6,7 +6,6 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.accounts.models import Role
 from annotation.accounts.users import grant
-from annotation.api import runs
 from annotation.jobs.models import Job
 from labeling.campaigns import create_campaign
 from labeling.releases.exporting import zip_stream
@@ -62,18 +61,6 @@ def test_a_corpus_is_uploaded_and_only_a_site_admin_makes_the_server_fetch_one(a
     assert {each["name"]: each["checksum"] for each in site_researcher.all("releases/")} == dict.fromkeys(
         ["one", "up", "fetched"], release.checksum
     )
-
-
-def test_a_run_is_trained_and_predicts_at_once_or_by_a_job(api, campaign, monkeypatch):
-    seal_release("one", [campaign])
-    run = api.finish("releases/one/runs/", track=1, model="nb")["result"]["run"]
-    assert api.get(f"runs/{run}/")["scores"]["dev"]["macro_f1"] == 1
-    assert [each["id"] for each in api.all("runs/", release="one", track=1, served="true")] == [run]
-    assert api.all("runs/", served="false") == []
-    texts, labels = ["The gray truck's color", "The grey lorry's colour"], ["EN-US", "EN-GB"]
-    assert api.post(f"runs/{run}/predictions/", 200, texts=texts) == {"labels": labels}
-    monkeypatch.setattr(runs, "_MOST_CHARACTERS_IN_A_REQUEST", 10)
-    assert api.finish(f"runs/{run}/predictions/", texts=texts)["result"] == {"labels": labels}
 
 
 def test_a_job_can_be_cancelled(api):
