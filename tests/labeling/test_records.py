@@ -23,8 +23,14 @@ def test_records_hold_a_campaigns_own_items_and_standing_votes_across_pages(camp
     assert found == [json.loads(line) for line in b"".join(records.record_lines(campaign)).splitlines()]
     assert [record["id"] for record in found] == ["1", "3", "4"]
     assert found[0] == {
-        **{"id": "1", "text": first.text, "source": "EN-GB", "state": "open", "label": None, "reason": "too-few"},
-        **{"round": 1, "metadata": {"year": "1999"}},
+        "id": "1",
+        "text": first.text,
+        "source": "EN-GB",
+        "state": "open",
+        "label": None,
+        "reason": "too-few",
+        "round": 1,
+        "metadata": {"year": "1999"},
         "votes": [{"annotator": "ada", "label": "EN-GB", "markers": list(map(vars, spans)), "counted": True}],
     }
     assert [(vote["annotator"], vote["counted"]) for vote in found[1]["votes"]] == [

@@ -3,10 +3,10 @@ import pytest
 from django.core.management import CommandError
 from moto.server import ThreadedMotoServer
 
+from annotation.jobs.models import Job
 from labeling.releases.exporting import export_to_folder, zip_stream
 from labeling.releases.sealing import seal_release
 from labeling.releases.store import read_entries
-from annotation.jobs.models import Job
 from tests.clients import Api, do_job
 from tests.studies import add_gold
 
