@@ -179,6 +179,8 @@ def _read_labels(
         advice = f"Give each as ANSWER=LABEL (with --label, in a command). The labels: {', '.join(language.labels)}."
         raise FileError("\n".join([f"These answers in {name} map to no label:", *named[: limits.PROBLEMS], advice]))
     problems.check()
+    if unanswered.count == len(work):
+        raise FileError(f"No row has a label in {name}. If they are elsewhere, choose with --answer-column.")
     if unanswered.count:
         report.notes.append(f"Skipped for want of a label: {unanswered.count:,} ({unanswered.where(problems.unit)}).")
     found_markers = ", ".join(quoted(f"Answer.{marker}", 80) for marker in markers)

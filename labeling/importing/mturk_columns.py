@@ -89,12 +89,16 @@ class LabelMap:
     """From what workers answered to a campaign's labels."""
 
     def __init__(self, labels: Mapping[str, str]) -> None:
-        self._labels = {fold(answer): label for answer, label in labels.items()}
+        self._labels = {self._folded(answer): label for answer, label in labels.items()}
 
     def get(self, question: str, answer: str) -> str | None:
         # An option's column is named `variety.British` or `British.on`, as the layout had it.
         parts = [answer.partition(".")[2], answer.rpartition(".")[0]] if question == OPTIONS else []
-        return next(filter(None, (self._labels.get(fold(name)) for name in [answer, *parts])), None)
+        return next(filter(None, (self._labels.get(self._folded(name)) for name in [answer, *parts])), None)
+
+    @staticmethod
+    def _folded(answer: str) -> str:
+        return fold(" ".join(answer.split()))
 
 
 def find_question(rows: Sequence[Answers], labels: LabelMap, chosen: str) -> str:

@@ -68,7 +68,7 @@ def test_a_file_in_another_encoding_loads_when_that_is_given(cli, campaign, writ
     ("header", "british", "neither"),
     [
         (["Answer.哪 一种.label", "Answer.native"], ["british", "EN-US"], ["none", "EN-US"]),
-        (["Answer.variety", "Answer.comment"], ["EN-GB", "{}"], ["none", "fine"]),
+        (["Answer.variety", "Answer.comment"], ["EN-GB", "{}"], ["Both\xa0or  neither", "fine"]),
         (["Answer.v.British", "Answer.v.none", "Answer.sure"], ["true", "false", "true"], ["FALSE", "TRUE", "FALSE"]),
         (["Answer.British.on", "Answer.none.on"], ["true", "false"], ["false", "true"]),
         (["Answer.taskAnswers"], ['[{"v": {"label": "British"}}]'], ['[{"v": {"label": "none"}}]']),
@@ -98,6 +98,7 @@ def test_each_shape_of_answer_gives_the_same_votes(load, header, british, neithe
         (["Answer.v.scots", "Answer.v.American"], ["true", "false"], "“v.scots”"),
         (["Answer.taskAnswers"], ["[1]"], "Line 2: Answer.taskAnswers is not"),
         (["WorkerId", "Answer.v"], ["", "EN"], "Line 2: there is no WorkerId"),
+        (["Answer.v.label"], ["{}"], "No row has a label in “Answer.v.label”"),
         (["Input.other"], ["x"], "no Answer column"),
     ],
 )
