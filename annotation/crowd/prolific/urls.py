@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from annotation.crowd.prolific import console, views
 from annotation.crowd.prolific.models import Study
@@ -13,7 +13,7 @@ _study = [
     path("discard/", console.discard, name="discard-prolific-study"),
 ]
 
-_console = [
+_console: list[URLPattern | URLResolver] = [
     path("", console.studies, name="prolific"),
     path("new/", console.draft, name="draft-prolific-study"),
     path("<int:study_id>/", include(_study)),
