@@ -1,10 +1,12 @@
 """Takes the manual's screenshots from the demo, in Chromium: python -m benchmarks.screenshots"""
 
+import re
 import shutil
 import tempfile
+from importlib.resources import files
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
 from tests.processes import Site
 
@@ -32,15 +34,23 @@ def main() -> None:
         page.goto(site.admin_link)
 
         page.goto("/campaigns/demo/")
-        shoot(page, "dashboard", 1290)
+        shoot(page, "dashboard", 1370)
 
-        page.goto("/campaigns/demo/items/?stage=round-two&flag=marked")
+        page.goto("/campaigns/demo/items/?reason=majority&flag=marked")
         page.locator("tbody a").first.click()
         page.locator("#votes").wait_for()
-        shoot(page, "item", 900)
+        shoot(page, "item", 840)
 
         page.get_by_role("link", name="Label", exact=True).click()
-        page.locator("#sentence").wait_for()
+        telling = re.findall(r"\[(\w+)]", files("annotation.demo").joinpath("sentences.txt").read_text("utf-8"))
+        words = page.locator("#sentence .marking-word").filter(has_text=re.compile(f"^({'|'.join(telling)})$"))
+        (sentence := page.locator("#sentence")).wait_for()
+        while not words.count():
+            text = sentence.inner_text()
+            page.keyboard.press("s")
+            expect(sentence).not_to_have_text(text)
+        for place in range(words.count()):
+            words.nth(place).click()
         shoot(page, "labelling", 560)
 
 

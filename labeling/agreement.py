@@ -1,10 +1,9 @@
 """How far a campaign's annotators agree."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import pairwise
+from itertools import groupby, pairwise
 from operator import itemgetter
 
 from labeling.models import Campaign, Vote
@@ -63,28 +62,30 @@ def headline_alpha(campaign: Campaign) -> Figure:
     return alpha_of(Counter(labels for _, labels in units))
 
 
-def _read_votes(campaign: Campaign) -> tuple[list[_Unit], Iterable[list[int]]]:
+def _read_votes(campaign: Campaign) -> tuple[list[_Unit], list[tuple[int, ...]]]:
     """In one pass: the units in order of time, and the markings of each item's votes for one label.
 
     Votes for different labels mark different things, so those are not compared.
     """
-    rows = Vote.objects.of(campaign).standing().values_list("pk", "item", "label", "markers__start", "markers__end")
-    units: dict[int, _Unit] = {}
-    markings: dict[tuple[int, str], list[int]] = defaultdict(list)
-    last_read = last_marked = None
-    for pk, item, label, start, end in rows.iterator():
-        if pk != last_read:
-            last_read, (_, labels) = pk, units.get(item, (0, ()))
-            if len(labels) < ROUND_ONE:
-                units[item] = pk, (*labels, label)
-        if start is None or end is None:
-            continue
-        if pk == last_marked:
-            markings[item, label][-1] |= covered(start, end)
-        else:
-            markings[item, label].append(covered(start, end))
-            last_marked = pk
-    return sorted((unit for unit in units.values() if len(unit[1]) > 1), key=itemgetter(0)), markings.values()
+    # The key groups votes as the item's id would, and an index gives that order without a sort of them all.
+    standing = Vote.objects.of(campaign).standing().order_by("item__key", "pk")
+    rows = standing.values_list("item", "pk", "label", "markers__start", "markers__end")
+    units, markings = [], []
+    for _, of_item in groupby(rows.iterator(), itemgetter(0)):
+        first: dict[int, str] = {}
+        marked: dict[str, dict[int, int]] = {}
+        for _, pk, label, start, end in of_item:
+            if len(first) < ROUND_ONE:
+                first[pk] = label
+            if start is not None and end is not None:
+                by_vote = marked.setdefault(label, {})
+                by_vote[pk] = by_vote.get(pk, 0) | covered(start, end)
+        if len(first) > 1:
+            units.append((max(first), tuple(first.values())))
+        for by_vote in marked.values():
+            if len(by_vote) > 1:
+                markings.append(tuple(by_vote.values()))
+    return sorted(units, key=itemgetter(0)), markings
 
 
 def _over_time(units: list[_Unit]) -> list[Stretch]:

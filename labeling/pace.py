@@ -8,7 +8,7 @@ from django.db.models import CharField, Count, F, Min, Q, Sum
 from django.db.models.functions import Cast, Left
 from django.utils import timezone
 
-from labeling.models import Campaign, Item, Vote
+from labeling.models import Campaign, Item, Vote, Withdrawal
 from labeling.rule import State
 from labeling.statistics.figures import Figure, share
 
@@ -92,9 +92,12 @@ def _money(campaign: Campaign, votes_left: int) -> list[Spending]:
         return []
 
     paying = {channel for channel, _ in paid}
-    answers = Vote.objects.filter(annotator__campaign=campaign, withdrawal=None)
+    channels = dict(campaign.annotators.values_list("pk", "channel"))
+    answers = Vote.objects.filter(annotator__in=campaign.annotators.all())
+    answers = answers.exclude(pk__in=Withdrawal.objects.values("vote"))
     done = paid_for = 0
-    for annotator, channel, count in answers.values_list("annotator", "annotator__channel").annotate(Count("pk")):
+    for annotator, count in answers.values_list("annotator").annotate(Count("pk")):
+        channel = channels.get(annotator, "")
         done += count
         if channel in paying:
             paid_for += count * bool(paid & {(channel, annotator), (channel, None)})

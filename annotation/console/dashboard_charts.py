@@ -117,7 +117,7 @@ def alpha_over_time_chart(campaign: Campaign, found: Agreement) -> Chart:
     return Chart(
         "alpha-over-time",
         "Alpha over time",
-        "Items in the order in which they were voted on, in stretches of equal size.",
+        "Items in order of voting, in stretches of equal size.",
         None if found.alpha.undefined else drawing.trend(data, line, ("Stretch", "All so far")),
         ["Until", "Items", "Alpha", "Low", "High", "So far"],
         rows,
