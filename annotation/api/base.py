@@ -1,6 +1,6 @@
 """What the API's views share: roles, throttles, paging and filters."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 from django import forms
@@ -42,7 +42,7 @@ class Paging(pagination.PageNumberPagination):
 
 
 class IdFilter(filters.NumberFilter):
-    field_class = forms.IntegerField  # type: ignore[assignment]
+    field_class = forms.IntegerField
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, min_value=0, max_value=LARGEST_ID, **kwargs)
@@ -61,10 +61,10 @@ class ApiView(generics.GenericAPIView):
 
     reads: Role | None = None
     writes: Role | None = None
-    throttle_classes = [UserThrottle]
+    throttle_classes: Sequence[type[throttling.BaseThrottle]] = [UserThrottle]
     pagination_class = Paging
     filterset_class: type[filters.FilterSet] | None = None
-    content_negotiation_class = _AlwaysJson  # type: ignore[assignment]
+    content_negotiation_class = _AlwaysJson
 
     @property
     def filter_backends(self) -> list[type]:  # type: ignore[override]

@@ -15,6 +15,7 @@ from annotation.accounts.models import Role
 from annotation.console.forms import refusals_on
 from annotation.jobs.work.releases import queue_corpus_import, queue_publishing, queue_sealing
 from labeling.errors import Refusal
+from labeling.models import Campaign
 from labeling.releases.comparison import compare
 from labeling.releases.datasheet import datasheet
 from labeling.releases.formats import FORMATS
@@ -25,7 +26,9 @@ _NAME_HELP = "Letters, digits and hyphens. A release never changes, so give each
 
 class ReleaseForm(forms.Form):
     name = forms.SlugField(max_length=50, help_text=_NAME_HELP)
-    campaigns = forms.ModelMultipleChoiceField(None, to_field_name="slug", widget=forms.CheckboxSelectMultiple)
+    campaigns = forms.ModelMultipleChoiceField(
+        Campaign.objects.none(), to_field_name="slug", widget=forms.CheckboxSelectMultiple
+    )
     shares = forms.CharField(
         label="Train, dev and test",
         required=False,

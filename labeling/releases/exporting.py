@@ -14,7 +14,7 @@ from labeling.releases.formats import find_format
 from labeling.releases.formats.pipes import Pipe
 from labeling.releases.selection import Selection
 from labeling.releases.store import open_entries
-from labeling.releases.unpacking import MANIFEST
+from labeling.releases.unpacking import CHECKSUMS, MANIFEST
 
 TRACKS = (1, 2)
 
@@ -42,7 +42,7 @@ def release_files(release: Release, format: str, track: int = 1) -> Iterator[tup
         for name, pieces in chain(chosen.files(selection), [(MANIFEST, [_manifest(selection)])]):
             yield name, summed(name, pieces)
     yield "README.md", [datasheet_file(release, track, chosen.card(selection), chosen.description, checksums)]
-    yield "SHA256SUMS", ["".join(f"{checksum}  {name}\n" for name, checksum in checksums.items()).encode()]
+    yield CHECKSUMS, ["".join(f"{checksum}  {name}\n" for name, checksum in checksums.items()).encode()]
 
 
 def export_to_folder(release: Release, folder: Path, format: str = "dsl-tl", track: int = 1) -> list[Path]:

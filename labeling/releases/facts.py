@@ -87,6 +87,6 @@ def _pay(campaign: Campaign) -> list[Pay]:
     rest = [done for channel, done in work.items() if channel not in on_ledger]
     if campaign.cents_per_vote and rest:
         count, times = sum(count for count, _ in rest), [seconds for _, seconds in rest]
-        seconds = None if None in times else sum(times)
+        seconds = None if None in times else sum(filter(None, times))
         pay.append(Pay("", campaign.currency, campaign.cents_per_vote * count, count, seconds))
     return pay

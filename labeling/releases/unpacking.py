@@ -1,6 +1,7 @@
 """Gets at the files of a corpus, be it a folder, a zip file or the URL of one."""
 
 import filecmp
+import hashlib
 import re
 import tempfile
 import zipfile
@@ -15,9 +16,12 @@ from labeling.errors import Refusal
 from labeling.reading import ITEMS, Options, Row, read_rows
 
 MANIFEST = "truelabel-release.json"
+CHECKSUMS = "SHA256SUMS"
 
 _MOST_BYTES = 2 << 30
 _MOST_FILES = 10_000
+# The reader points to options for a single file, which a corpus does not take.
+_ADVICE_ON_OPTIONS = re.compile(r"(?<=\.) [^.\n]* --[a-z][^.\n]*\.")
 _SUFFIXES = (".tsv", ".txt", ".jsonl", ".json", ".parquet", ".xlsx")
 
 
@@ -42,16 +46,25 @@ class Corpus:
         return [(named, path) for path in firsts if (named := re.fullmatch(pattern, path.name, re.I))]
 
     def rows(self, path: Path, order: Sequence[str], quotes: str) -> list[Row]:
-        """The rows of a table. One that was exported here has its columns in `order`, and nothing is guessed."""
+        """The rows of a table. An export that is untouched has its columns in `order`, so nothing is guessed."""
         options = Options(quotes=quotes)
-        if order and self.named(MANIFEST):
+        if order and self._is_untouched(path):
             columns = {column: str(number) for number, column in enumerate(order, 1)}
             options = Options(format="csv", separator="tab", quotes=quotes, header_line=0, columns=columns)
         with naming(path):
-            return list(read_rows(path, ITEMS, options))
+            try:
+                return list(read_rows(path, ITEMS, options))
+            except Refusal as refusal:
+                problem, advised = _ADVICE_ON_OPTIONS.subn("", str(refusal))
+                advice = " Save it as UTF-8, with tabs between the cells and no title." * bool(advised)
+                raise Refusal(problem + advice) from None
 
     def only(self, *names: str) -> "Corpus":
         return Corpus(self.folder, [path for name in names for _, path in self.named(name)])
+
+    def _is_untouched(self, path: Path) -> bool:
+        sums = [each.read_bytes() for _, each in self.named(CHECKSUMS) if self.named(MANIFEST)]
+        return any(hashlib.sha256(path.read_bytes()).hexdigest().encode() in listed for listed in sums)
 
 
 def is_url(location: str) -> bool:
@@ -84,7 +97,8 @@ def naming(path: Path, line: int | None = None) -> Iterator[None]:
 
 
 def _wanted(path: Path) -> bool:
-    return path.suffix.lower() in _SUFFIXES and not any(part.startswith(".") for part in path.parts)
+    known = path.suffix.lower() in _SUFFIXES or path.name == CHECKSUMS
+    return known and not any(part.startswith(".") for part in path.parts)
 
 
 def _extract(path: Path, folder: Path, shown: str) -> None:

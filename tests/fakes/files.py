@@ -1,25 +1,18 @@
-"""A web server that has some files."""
+from http.server import BaseHTTPRequestHandler
 
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from tests.fakes.server import FakeServer
 
 
-class FileServer:
-    """Serves `files` by path on a loopback port while in a `with` block, and redirects the paths in `moved`."""
+class FileServer(FakeServer):
+    """Serves the bytes in `files` by path, and redirects the paths in `moved`."""
 
     def __init__(self, files, moved=()):
+        super().__init__()
         self.files, self.moved = files, dict(moved)
 
     def __enter__(self):
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.fake = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+        super().__enter__()._server.RequestHandlerClass = _Handler
         return self
-
-    def __exit__(self, *exception):
-        self._server.shutdown()
-        self._server.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -10,7 +10,7 @@ from labeling.labels import Language
 from labeling.releases.entries import SPLITS, Entry
 from labeling.releases.formats import dsl_tl
 from labeling.releases.selection import Selection
-from labeling.releases.unpacking import MANIFEST, Corpus
+from labeling.releases.unpacking import CHECKSUMS, MANIFEST, Corpus
 
 _LINE = re.compile(r"[^\W\d][\w-]*(, ?[\w-]+)*\t[^\t]+")
 _BREAKS = re.compile(r"[\t\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
@@ -38,7 +38,7 @@ def read(corpus: Corpus) -> Iterator[Entry]:
     heads = [line for _, path in corpus.named(dsl_tl.SPLIT_FILE) for line in _head(path) if "\t" in line]
     if 2 * sum(bool(_LINE.fullmatch(line)) for line in heads) > len(heads):
         yield from dsl_tl.split_entries(corpus, ["label", "text"], quotes="text")
-        yield from dsl_tl.read(corpus.only(dsl_tl.BLIND_TEST, MANIFEST))
+        yield from dsl_tl.read(corpus.only(dsl_tl.BLIND_TEST, MANIFEST, CHECKSUMS))
 
 
 def _head(path: Path) -> list[str]:

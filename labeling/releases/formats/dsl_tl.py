@@ -12,6 +12,7 @@ from typing import cast
 
 from labeling.chunks import chunks
 from labeling.errors import Refusal
+from labeling.labels import fold
 from labeling.models.items import text_digest
 from labeling.releases.entries import SPLITS, Entry, EntryMarker
 from labeling.releases.selection import Selection
@@ -87,7 +88,11 @@ def read(corpus: Corpus) -> Iterator[Entry]:
 def split_entries(corpus: Corpus, order: Sequence[str], quotes: str) -> Iterator[Entry]:
     for named, path in corpus.named(SPLIT_FILE):
         split = named["split"].lower()
-        for number, row in enumerate(corpus.rows(path, order, quotes), 1):
+        rows = corpus.rows(path, order, quotes)
+        ids = {fold(row["id"]) for row in rows}
+        if 3 * len(ids) < len(rows) and all(key.startswith(fold(named["language"])) for key in ids):
+            raise Refusal(f"{path.name}: its ids look like labels. Are the columns id, text and label?")
+        for number, row in enumerate(rows, 1):
             if split != "test" and not row["label"].strip():
                 raise Refusal(f"{path.name}: Line {row.line}: there is no label.")
             yield Entry(row["id"] or f"{split}-{number}", row["text"], row["label"], named["language"], split)
