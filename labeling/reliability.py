@@ -16,7 +16,7 @@ _ENOUGH_VOTES = 20
 class Reliability:
     """`accuracy` is the chance that their next vote is right; `matrix[true][voted]` breaks it down.
 
-    A `tentative` estimate rests on so few votes that it is mostly the crowd's.
+    A `tentative` estimate rests on few votes, and may yet move far.
     """
 
     id: int

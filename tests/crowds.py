@@ -4,7 +4,7 @@ from labeling.annotators import enrol
 from labeling.models import Item
 from labeling.policies.simulation import simulate
 from labeling.voting import Ballot, record_votes
-from tests.studies import add_items
+from tests.studies import add_items, cast
 
 
 class Script:
@@ -31,3 +31,10 @@ class Script:
         ]:
             record_votes(self.campaign, ballots)
         return self
+
+
+def expose(campaign):
+    """Control items on which a0 and a1 answer without looking, and a2 is always right."""
+    for answer, letter in [("EN-GB", "G"), ("EN-US", "U"), ("EN", "N")]:
+        for number, item in enumerate(add_items(campaign, 9, answer=answer)):
+            cast(item, "GUN"[number % 3] + "GUN"[number // 3] + letter)

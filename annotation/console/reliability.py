@@ -1,5 +1,6 @@
 """The Reliability tab: the estimates, doubtful gold labels, the planner and the policy."""
 
+import re
 from dataclasses import asdict
 from typing import Any
 
@@ -21,7 +22,7 @@ from labeling.doubts import doubts
 from labeling.errors import Refusal
 from labeling.estimates import describe_policy, policy_of
 from labeling.models import Campaign, Item
-from labeling.policies import POLICY_CHOICES
+from labeling.policies import POLICIES, POLICY_CHOICES
 from labeling.policies.base import MOST_VOTES_LIMIT
 from labeling.reliability import summary, waits
 
@@ -53,17 +54,9 @@ class PlanForm(forms.Form):
     )
 
 
-class SendBackForm(forms.Form):
-    item = forms.ModelMultipleChoiceField(Item.objects.none())
-
-    def __init__(self, data: Any, campaign: Campaign) -> None:
-        super().__init__(data)
-        self.fields["item"].queryset = Item.objects.of(campaign)  # type: ignore[attr-defined]
-
-
 @requires(Role.RESEARCHER)
 def reliability(request: UserRequest, campaign: Campaign) -> HttpResponse:
-    return _page(request, campaign, PlanForm())
+    return _page(request, campaign)
 
 
 @require_POST
@@ -100,10 +93,11 @@ def check_gold(request: UserRequest, campaign: Campaign) -> HttpResponse:
 @require_POST
 @requires(Role.ADMIN)
 def send_back(request: UserRequest, campaign: Campaign) -> HttpResponse:
-    form, sent = SendBackForm(request.POST, campaign), 0
-    if not form.is_valid():
+    ids = [value for value in request.POST.getlist("item") if re.fullmatch(r"[0-9]{1,18}", value)]
+    items, sent = Item.objects.of(campaign).filter(pk__in=ids), 0
+    if not items:
         messages.error(request, "Choose the items to send back.")
-    for item in form.cleaned_data.get("item", ()):
+    for item in items:
         try:
             adjudication.send_back(item, by=request.user)
             sent += 1
@@ -114,7 +108,7 @@ def send_back(request: UserRequest, campaign: Campaign) -> HttpResponse:
     return redirect("reliability", campaign.slug)
 
 
-def _page(request: UserRequest, campaign: Campaign, plan_form: PlanForm) -> HttpResponse:
+def _page(request: UserRequest, campaign: Campaign, plan_form: PlanForm | None = None) -> HttpResponse:
     admin = role_of(request.user, campaign) >= Role.ADMIN
     estimated = summary(campaign, named=admin)
     done = campaign.jobs.filter(state=Job.State.DONE).order_by("pk")
@@ -123,13 +117,12 @@ def _page(request: UserRequest, campaign: Campaign, plan_form: PlanForm) -> Http
         "campaign": campaign,
         "admin": admin,
         "policy": describe_policy(campaign),
-        "policy_title": policy_of(campaign).title,
         "waits": waits(campaign),
         "summary": estimated,
         "annotators": estimated.annotators,
         "page": Paginator(doubts(campaign), _PAGE).get_page(request.GET.get("page")),
         "checked": done.filter(kind=work.check_gold.name).last(),
-        "plan_form": plan_form,
+        "plan_form": plan_form or PlanForm(initial=planned.arguments if planned else None),
         "planned": planned,
         "forecasts": _forecasts(planned.result["plan"]) if planned else [],
     }
@@ -137,7 +130,7 @@ def _page(request: UserRequest, campaign: Campaign, plan_form: PlanForm) -> Http
 
 
 def _forecasts(plan: dict[str, Any]) -> list[dict[str, Any]]:
-    return [plan["policies"][name] | {"title": title} for name, title in POLICY_CHOICES]
+    return [plan["policies"][name] | {"name": name} for name in POLICIES]
 
 
 urlpatterns = [

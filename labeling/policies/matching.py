@@ -6,7 +6,7 @@ tried on votes simulated from the estimates.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def _matching_threshold(estimates: Estimates, options: Options) -> float:
     sources, votes, posteriors = _simulate(estimates, max(options.most_votes, rule.ROUND_TWO))
     # Scoring a label by its probability given all the votes is far less noisy than scoring it right or wrong.
     trials, final = np.arange(_TRIALS), posteriors[-1]
-    guesses, wanted = _by_the_rule(estimates.labels, sources, votes)
+    guesses, wanted = np.array(list(map(_by_the_rule, sources.tolist(), *votes[: rule.ROUND_TWO].tolist()))).T
     rules_accuracy, rules_votes = final[trials, guesses].mean(), wanted.mean()
 
     steps = posteriors[options.least_votes - 1 : options.most_votes]
@@ -55,17 +55,14 @@ def _matching_threshold(estimates: Estimates, options: Options) -> float:
     return float(_THRESHOLDS[max(needed, min(aimed, affordable))])
 
 
-def _by_the_rule(labels: Sequence[str], sources: Sequence[str], votes: np.ndarray) -> np.ndarray:
-    """The label that the rule gives each item, or else its plurality; and the votes that it takes."""
-
-    def decide(source: str, voted: tuple[int, ...]) -> tuple[int, int]:
-        outcome = rule.decide([labels[number] for number in voted], source)
-        return labels.index(outcome.label) if outcome.label else max(voted, key=voted.count), outcome.wanted
-
-    return np.array(list(map(cache(decide), sources, map(tuple, votes[: rule.ROUND_TWO].T.tolist())))).T
+@lru_cache(maxsize=50_000)
+def _by_the_rule(source: int, *votes: int) -> tuple[int, int]:
+    """The label that the rule gives, or else the plurality; and the votes that it takes. Labels are numbers here."""
+    outcome = rule.decide([str(vote) for vote in votes], str(source))
+    return int(outcome.label) if outcome.label else max(votes, key=votes.count), outcome.wanted
 
 
-def _simulate(estimates: Estimates, length: int) -> tuple[list[str], np.ndarray, np.ndarray]:
+def _simulate(estimates: Estimates, length: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Items' sources; their votes[step, item]; and posteriors[step, item, label] after each vote."""
     generator = np.random.default_rng(0)
 
@@ -75,11 +72,11 @@ def _simulate(estimates: Estimates, length: int) -> tuple[list[str], np.ndarray,
     def draw_among(counts: list[int], *shape: int) -> np.ndarray:
         return generator.choice(len(counts), shape, p=np.array(counts) / sum(counts))
 
-    names = list(estimates.items)
-    sources = draw_among(list(estimates.items.values()), _TRIALS)
+    names = [*estimates.labels, ""]
+    sources = draw_among([estimates.items[name] for name in names], _TRIALS)
     shares = np.array([estimates.shares[name] for name in names])[sources]
     matrices = np.array([estimates.matrices[name] for name in estimates.votes])
     annotators = draw_among(list(estimates.votes.values()), length, _TRIALS)
     votes = draw(matrices[annotators, draw(shares)])
     beliefs = shares * matrices[annotators, :, votes].cumprod(0)
-    return [names[source] for source in sources], votes, beliefs / beliefs.sum(2, keepdims=True)
+    return sources, votes, beliefs / beliefs.sum(2, keepdims=True)

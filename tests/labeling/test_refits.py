@@ -23,7 +23,7 @@ from labeling.releases.store import read_entries
 from labeling.reliability import summary, waits
 from labeling.rule import Reason
 from labeling.voting import skip, submit_vote
-from tests.crowds import Script
+from tests.crowds import Script, expose
 from tests.studies import add_items, cast
 
 CROWD = Crowd(items=80, annotators=12, votes=12)
@@ -36,13 +36,6 @@ def adaptive(db):
 
 def wrong_items(campaign):
     return list(discrepancies(campaign, list(Item.objects.of(campaign))))
-
-
-def expose(campaign):
-    """Control items on which a0 and a1 answer without looking, and a2 is always right."""
-    for answer, letter in [("EN-GB", "G"), ("EN-US", "U"), ("EN", "N")]:
-        for number, item in enumerate(add_items(campaign, 9, answer=answer)):
-            cast(item, "GUN"[number % 3] + "GUN"[number // 3] + letter)
 
 
 def test_a_refit_reopens_what_careless_people_settled_and_leaves_the_release_alone(adaptive):
