@@ -11,6 +11,7 @@ _INTERNAL = {"perform_job"}
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "annotation.site.settings"
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     match sys.argv[1:]:
         case [] | ["-h" | "--help" | "help"]:
             print(_overview())

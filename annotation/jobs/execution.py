@@ -43,6 +43,7 @@ def supervise(job_id: int, attempt: int) -> None:
             except subprocess.TimeoutExpired:
                 if not _beat(job_id, attempt):
                     child.kill()
+                    return
     if child.returncode:
         # Its heartbeat now goes stale, and the sweep tries again or fails it.
         logger.warning("The process of job %s ended with status %s.", job_id, child.returncode)

@@ -1,3 +1,4 @@
+import signal
 import socket
 from typing import Any
 
@@ -32,6 +33,8 @@ class Server(BaseApplication):
             "preload_app": True,
             "graceful_timeout": 5,
             "control_socket_disable": True,
+            # Ctrl-C reaches every process. A worker that heeds it, and then the arbiter's word too, can hang.
+            "post_worker_init": lambda worker: signal.signal(signal.SIGINT, signal.SIG_IGN),
             "loglevel": "warning",
         } | options
         super().__init__()
