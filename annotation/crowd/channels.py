@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 from django.utils.module_loading import import_string
 
+from annotation.crowd import CHANNEL_PACKAGES
 from labeling.models import Campaign
-
-_SUBPACKAGES = ["links", "prolific", "studies", "mturk"]
 
 
 @dataclass(frozen=True)
@@ -27,4 +26,4 @@ class Channel:
 
 
 def channels() -> list[Channel]:
-    return [import_string(f"annotation.crowd.{name}.channel.CHANNEL") for name in _SUBPACKAGES]
+    return [import_string(f"annotation.crowd.{name}.channel.CHANNEL") for name in CHANNEL_PACKAGES]

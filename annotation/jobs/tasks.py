@@ -1,6 +1,7 @@
 from django.utils import timezone
 
 from annotation.jobs import execution, queue
+from annotation.jobs.work import imports, reliability
 from annotation.site.celery import app, every
 from labeling import leases
 from labeling.models import Campaign, Lease
@@ -24,5 +25,17 @@ def expire_leases() -> None:
         leases.expire_leases(campaign)
 
 
+@app.task(name="imports.tidy_up")
+def tidy_up_imports() -> None:
+    imports.tidy_up()
+
+
+@app.task(name="estimates.refit")
+def refit_where_due() -> None:
+    reliability.queue_due_refits()
+
+
 every(1, sweep.name)
 every(10, expire_leases.name)
+every(10, refit_where_due.name)
+every(60, tidy_up_imports.name)

@@ -30,6 +30,8 @@ class Server(BaseApplication):
             "worker_class": "gthread",
             "workers": 2,
             "threads": 4,
+            # Longer than an annotator takes over an item, and than a proxy keeps a connection.
+            "keepalive": 75,
             "preload_app": True,
             "graceful_timeout": 5,
             "control_socket_disable": True,

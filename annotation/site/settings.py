@@ -1,4 +1,4 @@
-"""Settings. Those that a deployment changes come from the environment; docs/settings.md lists them."""
+"""Settings. Those that a deployment changes come from the environment; docs/deployment.md lists them."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,10 @@ import dj_database_url
 from csp.constants import NONE, SELF
 
 from annotation.api import settings as api_settings
+from annotation.crowd import CHANNEL_PACKAGES
 from annotation.site.home import data_folder, secret_key
+
+_here = Path(__file__).resolve().parent
 
 HOME = data_folder()
 SECRET_KEY = os.environ.get("TRUELABEL_SECRET_KEY") or secret_key(HOME)
@@ -39,7 +42,7 @@ if _https:
 
 ROOT_URLCONF = "annotation.site.urls"
 TIME_ZONE = "UTC"
-LOCALE_PATHS = [Path(__file__).resolve().parent.parent / "page" / "locale"]
+LOCALE_PATHS = [_here.parent / "page" / "locale"]
 LANGUAGE_CODE = "en"
 LANGUAGES = [
     ("en", "English"),
@@ -49,8 +52,7 @@ LANGUAGES = [
     ("zh-hant", "繁體中文"),
 ]
 
-_here = Path(__file__).resolve().parent
-CROWD_APPS = sorted(f"annotation.crowd.{init.parent.name}" for init in _here.parent.glob("crowd/*/urls.py"))
+CROWD_APPS = [f"annotation.crowd.{name}" for name in CHANNEL_PACKAGES]
 INSTALLED_APPS = [
     *CROWD_APPS,
     "annotation.site",

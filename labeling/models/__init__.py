@@ -9,6 +9,7 @@ from labeling.models.payments import Payment
 from labeling.models.releases import Release, SplitAssignment
 from labeling.models.votes import Lease, Marker, Report, Vote, Withdrawal
 
+# Those of single features are imported from their own modules; here they are only made known to Django.
 for _module in pkgutil.iter_modules(__path__, f"{__name__}."):
     import_module(_module.name)
 

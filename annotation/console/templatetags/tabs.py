@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import template
-from django.urls import get_resolver, reverse
+from django.urls import reverse
 
 from annotation.accounts.access import role_of
 from annotation.accounts.models import Role
@@ -28,10 +28,6 @@ TABS = [
 def campaign_tabs(context: template.RequestContext, campaign: Campaign) -> dict[str, Any]:
     """The campaign's pages that the user may open. The current one is the longest that the path starts with."""
     role = role_of(context["user"], campaign)
-    tabs = [
-        (title, reverse(name, args=[campaign.slug]))
-        for title, name, needed in TABS
-        if role >= needed and name in get_resolver().reverse_dict
-    ]
+    tabs = [(title, reverse(name, args=[campaign.slug])) for title, name, needed in TABS if role >= needed]
     current = max((url for _, url in tabs if context["request"].path.startswith(url)), key=len, default="")
     return {"tabs": tabs, "current": current}
