@@ -1,32 +1,84 @@
-"""A saved model is an npz file: arrays, and a JSON card that says how they came about. Never a pickle."""
+"""A saved model is an npz file: arrays, and a JSON card that says how they fit together. Never a pickle."""
 
 import json
+import sys
+import zipfile
 from importlib.metadata import version
+from pkgutil import resolve_name
 from typing import IO, Any
 
 import numpy as np
 
-from ml.classifiers import classifier_class
+from labeling.errors import Refusal
+from ml import classifiers
+from ml.classifiers.base import Classifier, Part
 
 FORMAT = 1
 
+_DAMAGED = "This is not a saved model, or it is damaged."
+_ALWAYS_USED = ("truelabel", "numba", "numpy", "scikit-learn", "scipy")
+_OPTIONAL = ("spacy", "tokenizers", "torch", "transformers")
 
-def save_model(file: IO[bytes], name: str, classifier: Any, **provenance: Any) -> None:
+
+def library_versions() -> dict[str, str]:
+    return {name: version(name) for name in (*_ALWAYS_USED, *(name for name in _OPTIONAL if name in sys.modules))}
+
+
+def save_model(file: IO[bytes], classifier: Classifier, **provenance: Any) -> None:
+    arrays: dict[str, Any] = {}
     card = {
         "format": FORMAT,
-        "model": name,
-        "parameters": classifier.get_params(),
-        "versions": {package: version(package) for package in ("truelabel", "numpy", "scikit-learn")},
         **provenance,
+        "parameters": classifier.get_params(deep=False),
+        "versions": library_versions(),
+        "classifier": _packed(classifier, arrays),
     }
-    fitted = {key: value for key, value in vars(classifier).items() if key.endswith("_")}
-    np.savez_compressed(file, card=json.dumps(card), allow_pickle=False, **fitted)
+    np.savez(file, card=np.frombuffer(json.dumps(card).encode(), np.uint8), **arrays)
 
 
-def load_model(file: IO[bytes]) -> Any:
-    with np.load(file, allow_pickle=False) as saved:
-        arrays = dict(saved)
-    card = json.loads(arrays.pop("card").item())
-    classifier = classifier_class(card["model"])(**card["parameters"])
-    vars(classifier).update(arrays)
-    return classifier
+def load_model(file: IO[bytes]) -> Classifier:
+    try:
+        with np.load(file, allow_pickle=False) as saved:
+            card = json.loads(saved["card"].tobytes())
+            if card["format"] != FORMAT:
+                raise Refusal("This model was saved by a later version of truelabel. Upgrade, or train it again.")
+            return _unpacked(card["classifier"], saved)
+    except ModuleNotFoundError as error:
+        if not str(error.name).startswith(classifiers.__name__):
+            classifiers.require_extra("syntax" if error.name == "spacy" else "neural", "This model")
+        raise Refusal(_DAMAGED) from error
+    except (AttributeError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile):
+        raise Refusal(_DAMAGED) from None
+
+
+def _packed(value: Any, arrays: dict[str, Any]) -> Any:
+    if isinstance(value, Part):
+        return {
+            "part": f"{type(value).__module__}:{type(value).__name__}".removeprefix(f"{classifiers.__name__}."),
+            "parameters": _packed(value.get_params(deep=False), arrays),
+            "fitted": _packed({name: kept for name, kept in vars(value).items() if name.endswith("_")}, arrays),
+        }
+    if isinstance(value, np.ndarray):
+        arrays[name := str(len(arrays))] = value
+        return {"array": name}
+    if isinstance(value, dict):
+        return {"dict": {key: _packed(inner, arrays) for key, inner in value.items()}}
+    return [_packed(inner, arrays) for inner in value] if isinstance(value, list | tuple) else value
+
+
+def _unpacked(value: Any, arrays: Any) -> Any:
+    match value:
+        case {"part": path, "parameters": parameters, "fitted": fitted}:
+            kind = resolve_name(f"{classifiers.__name__}.{path}")
+            if not issubclass(kind, Part):
+                raise TypeError(path)
+            part = kind(**_unpacked(parameters, arrays))
+            vars(part).update(_unpacked(fitted, arrays))
+            return part
+        case {"array": name}:
+            return arrays[name]
+        case {"dict": inner}:
+            return {key: _unpacked(kept, arrays) for key, kept in inner.items()}
+        case list():
+            return [_unpacked(inner, arrays) for inner in value]
+    return value

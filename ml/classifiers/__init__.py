@@ -1,16 +1,76 @@
-"""Scikit-learn estimators that take raw texts. None of them needs Django."""
+"""Scikit-learn estimators that take raw texts. None of them needs Django.
 
+stack = make_classifier("stack", track=2).fit(texts, labels)
+"""
+
+from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from labeling.errors import Refusal
 
-# Named, not imported, so that listing them costs the web process nothing.
-CLASSIFIERS = {"nb": "ml.classifiers.naive_bayes:NaiveBayes"}
-DEFAULT = "nb"
+if TYPE_CHECKING:
+    from ml.classifiers.base import Classifier
+
+_EXTRAS = {"neural": ("torch", "transformers"), "syntax": ("spacy",)}
 
 
-def classifier_class(name: str) -> Any:
+@dataclass(frozen=True)
+class Model:
+    """A classifier on offer. Its class is named, not imported, so that listing it costs the web process nothing."""
+
+    path: str
+    about: str
+    extra: str = ""
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+
+def _fine_tuned(pretrained: str, about: str, **parameters: Any) -> Model:
+    return Model("neural.transformer:Transformer", about, "neural", {"pretrained": pretrained, **parameters})
+
+
+CLASSIFIERS = {
+    "stack": Model("stack:Stack", "Stacked n-gram evidence"),
+    "stack-xlm-r": Model("neural.encoder:EncoderStack", "The stack, with frozen XLM-R", "neural"),
+    "nb": Model("naive_bayes:NaiveBayes", "Character Naive Bayes"),
+    "adaptive-nb": Model("adaptive_bayes:AdaptiveBayes", "Naive Bayes that adapts to what it labels"),
+    "mbert": _fine_tuned("google-bert/bert-base-multilingual-cased", "Fine-tuned multilingual BERT"),
+    "xlm-r": _fine_tuned("FacebookAI/xlm-roberta-base", "Fine-tuned XLM-R"),
+    "xlm-r-ld": _fine_tuned("papluca/xlm-roberta-base-language-detection", "Fine-tuned XLM-R language detector"),
+    "word-nb": Model("word_bayes:WordBayes", "Word Naive Bayes"),
+    "syn": Model("syntax:SyntaxSVM", "SVM on parses", "syntax"),
+    "seq": Model("neural.words:Averaging", "Averaged word embeddings", "neural"),
+    "lstm": Model("neural.words:Recurrent", "LSTM over words", "neural"),
+    "emb": Model("neural.words:Convolutional", "Convolution and LSTM on pretrained vectors", "neural"),
+    "bert": _fine_tuned("google-bert/bert-base-chinese", "Fine-tuned Chinese BERT", length=32, epochs=2),
+    "ensemble-max": Model("ensembles:MostConfident", "The most confident member decides"),
+    "ensemble-mean": Model("ensembles:MeanProbability", "The members' mean probability"),
+    "ensemble-svm": Model("ensembles:StackedSVM", "SVM on the members' probabilities"),
+}
+DEFAULT = "stack"
+ENSEMBLES = tuple(name for name in CLASSIFIERS if name.startswith("ensemble-"))
+MEMBERS = tuple(name for name in CLASSIFIERS if name not in ENSEMBLES)
+DEFAULT_MEMBERS = tuple(name for name in MEMBERS if not CLASSIFIERS[name].extra)
+
+
+def find_model(name: str) -> Model:
     if name not in CLASSIFIERS:
         raise Refusal(f"There is no model “{name}”. Choose from: {', '.join(CLASSIFIERS)}.")
-    return resolve_name(CLASSIFIERS[name])
+    return CLASSIFIERS[name]
+
+
+def require_extra(extra: str, needed_by: str) -> None:
+    if not all(map(find_spec, _EXTRAS.get(extra, ()))):
+        raise Refusal(
+            f"{needed_by} needs {' and '.join(_EXTRAS[extra])}. Install with: pip install 'truelabel[{extra}]'"
+        )
+
+
+def make_classifier(name: str, /, **parameters: Any) -> "Classifier":
+    """An unfitted estimator for one of `CLASSIFIERS`."""
+    model = find_model(name)
+    require_extra(model.extra, f"The model {name}")
+    classifier = resolve_name(f"{__name__}.{model.path}")(**model.parameters)
+    classifier.check_parameters(parameters)
+    return classifier.set_params(**parameters)

@@ -1,61 +1,61 @@
 """The character n-gram Naive Bayes of Zampieri et al. 2023, which is not scikit-learn's."""
 
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from scipy.special import softmax
 
-_MIX = np.uint64(0x9E3779B97F4A7C15)
+from labeling.progress import Progress
+from ml.classifiers.base import Classifier
+from ml.classifiers.ngrams import UNKNOWN, Vocabulary
 
-
-def _ngrams(texts: Sequence[str], length: int) -> tuple[np.ndarray, np.ndarray]:
-    """A 64-bit hash of each n-gram, and the index of its text."""
-    padded = [f" {' '.join(text.split())} " for text in texts]
-    points = np.frombuffer("".join(padded).encode("utf-32-le"), np.uint32).astype(np.uint64)
-    owners = np.repeat(np.arange(len(padded)), [len(text) for text in padded])
-    count = max(0, len(points) - length + 1)
-    hashes = np.zeros(count, np.uint64)
-    for offset in range(length):
-        hashes = (hashes + points[offset : offset + count]) * _MIX
-    inside = owners[:count] == owners[length - 1 :]
-    return hashes[inside], owners[:count][inside]
+_PAPERS_LENGTHS = {1: (3, 3), 2: (2, 5)}
 
 
-class NaiveBayes(ClassifierMixin, BaseEstimator):
+class NaiveBayes(Classifier):
     """The class with the lowest mean n-gram cost wins, with no prior.
 
     Where a class has T n-grams of some length, one that it has seen costs -log10(count / T), and one that
-    it has not costs penalty · log10(T).
+    it has not costs penalty · log10(T). Lengths left at 0 are the paper's: 3 on track one, 2 to 5 on track two.
     """
 
-    def __init__(self, shortest: int = 3, longest: int = 3, penalty: float = 1.2) -> None:
-        self.shortest = shortest
-        self.longest = longest
-        self.penalty = penalty
+    shortest: int = 0
+    longest: int = 0
+    penalty: float = 1.2
 
-    def fit(self, texts: Sequence[str], labels: Sequence[str]) -> Self:
-        self.classes_, classes = np.unique(np.asarray(labels), return_inverse=True)
-        for length in range(self.shortest, self.longest + 1):
-            hashes, owners = _ngrams(texts, length)
-            keys, rows = np.unique(hashes, return_inverse=True)
-            counts = np.zeros((len(keys) + 1, len(self.classes_)), np.int32)
-            np.add.at(counts, (rows, classes[owners]), 1)
-            setattr(self, f"keys_{length}_", keys)
-            setattr(self, f"counts_{length}_", counts)
-        return self
+    grid: ClassVar[dict[str, Sequence[float]]] = {"penalty": [step / 20 for step in range(20, 33)]}
+    may_be_zero: ClassVar[Collection[str]] = ("shortest", "longest")
 
-    def predict(self, texts: Sequence[str]) -> np.ndarray:
-        costs = np.zeros((len(texts), len(self.classes_)))
-        for length in range(self.shortest, self.longest + 1):
-            keys, counts = getattr(self, f"keys_{length}_"), getattr(self, f"counts_{length}_")
-            if not len(keys):
-                continue
-            totals = np.log10(np.maximum(counts.sum(axis=0), 2))
-            table = np.where(counts, totals - np.log10(np.maximum(counts, 1)), self.penalty * totals)
-            hashes, owners = _ngrams(texts, length)
-            rows = np.minimum(np.searchsorted(keys, hashes), len(keys) - 1)
-            rows[keys[rows] != hashes] = len(keys)
-            for column in range(len(self.classes_)):
-                costs[:, column] += np.bincount(owners, table[rows, column], len(texts))
-        return self.classes_[costs.argmin(axis=1)]
+    def _teaches(self, label: str) -> Sequence[str]:
+        """On track two, a text of the common label is an example of every variety of its language."""
+        if label in self._unanswered:
+            return [variety for variety in self.languages_[label] if variety in self.classes_]
+        return [label]
+
+    def _fit(self, texts: list[str], labels: np.ndarray, progress: Progress) -> None:
+        shortest, longest = _PAPERS_LENGTHS[self.track]
+        self.vocabulary_ = Vocabulary(shortest=self.shortest or shortest, longest=self.longest or longest)
+        self.counts_ = self.vocabulary_.fit_transform(texts).T @ self._one_hot(labels).astype(np.int32)
+        self.counts_ = self.counts_.astype(np.int32)
+
+    def _probabilities(self, texts: list[str]) -> np.ndarray:
+        ngrams = self.vocabulary_.transform(texts)
+        return self._from_costs(ngrams @ self._costs, np.diff(ngrams.indptr))
+
+    @staticmethod
+    def _from_costs(costs: np.ndarray, ngrams: np.ndarray) -> np.ndarray:
+        """Overlapping n-grams repeat their evidence. Taken at its word, the model would always be certain."""
+        return softmax(-np.log(10) * costs / np.sqrt(np.maximum(ngrams, 1))[:, None], axis=1)
+
+    def _totals(self) -> np.ndarray:
+        """T, for each length and class."""
+        lengths = self.vocabulary_.lengths
+        return np.column_stack([np.bincount(lengths, counts, UNKNOWN) for counts in self.counts_.T])
+
+    @cached_property
+    def _costs(self) -> np.ndarray:
+        totals = np.log10(np.maximum(self._totals(), 2), dtype=np.float32)[self.vocabulary_.lengths]
+        seen = totals - np.log10(np.maximum(self.counts_, 1), dtype=np.float32)
+        return np.where(self.counts_, seen, self.penalty * totals)

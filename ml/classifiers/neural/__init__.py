@@ -1,0 +1,1 @@
+"""The classifiers that need torch. Only they import it."""

@@ -1,0 +1,87 @@
+"""The stack, with one more view: what a frozen transformer makes of the text."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from transformers import AutoConfig, AutoModel
+
+from labeling.errors import Refusal
+from ml.classifiers.base import Part
+from ml.classifiers.neural.devices import device, half_precision
+from ml.classifiers.neural.network import by_length, padded
+from ml.classifiers.neural.pretrained import load_pretrained, load_tokenizer
+from ml.classifiers.stack import Stack
+
+_LENGTH = 128
+_PENALTIES = np.logspace(-1, 1.5, 6)
+
+
+class EncoderStack(Stack):
+    """The encoder is not saved with the model: it is loaded from `pretrained`, a hub name or a folder."""
+
+    pretrained: str = "FacebookAI/xlm-roberta-base"
+    layers: Sequence[int] = (2, 4, 6, 8)
+
+    def _views(self, common: str) -> list[Any]:
+        if not self.layers or not all(isinstance(layer, int) and layer > 0 for layer in self.layers):
+            raise Refusal("The layers are one or more whole numbers from 1.")
+        return [*super()._views(common), Probes(pretrained=self.pretrained, layers=self.layers)]
+
+
+class Probes(Part):
+    """A ridge regression from each pooled layer to the labels. Its predictions are the features."""
+
+    pretrained: str
+    layers: Sequence[int]
+
+    def fit_transform(self, texts: Sequence[str], labels: np.ndarray) -> np.ndarray:
+        pooled = pool(texts, self.pretrained, self.layers)
+        self.mean_, self.scale_ = pooled.mean(axis=1, keepdims=True), pooled.std(axis=1, keepdims=True) + 1e-6
+        members = labels[:, None] == np.unique(labels)
+        fits = [_ridge(layer, members - members.mean(axis=0)) for layer in (pooled - self.mean_) / self.scale_]
+        self.weights_ = np.stack([weights for weights, _ in fits])
+        return np.hstack([left_out for _, left_out in fits])
+
+    def transform(self, texts: Sequence[str]) -> np.ndarray:
+        return np.hstack((pool(texts, self.pretrained, self.layers) - self.mean_) / self.scale_ @ self.weights_)
+
+
+def _ridge(features: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights and the leave-one-out predictions, at the penalty where those are best."""
+    values, vectors = np.linalg.eigh((features.T @ features).astype(np.float64))
+    rotated = features @ vectors
+    fits = []
+    for penalty in _PENALTIES * features.shape[1]:
+        weights = (rotated.T @ targets) / (values + penalty)[:, None]
+        leverage = rotated**2 @ (1 / (values + penalty)) + 1 / len(features)
+        errors = (targets - rotated @ weights) / np.maximum(1 - leverage, 1e-6)[:, None]
+        fits.append(((errors**2).sum(), vectors @ weights, targets - errors))
+    return min(fits, key=lambda fit: fit[0])[1:]
+
+
+@torch.inference_mode()
+def pool(texts: Sequence[str], pretrained: str, layers: Sequence[int]) -> np.ndarray:
+    """The mean of each text's token vectors: by layer, text and dimension."""
+    tokenizer, encoder = _encoder(pretrained, max(layers))
+    tokens = [tokenizer.encode(text).ids for text in texts]
+    pooled = np.empty((len(layers), len(texts), encoder.config.hidden_size), np.float32)
+    for batch in by_length(tokens, range(len(tokens)), 16):
+        numbers, mask = padded([tokens[at] for at in batch])
+        with half_precision():
+            states = encoder(input_ids=numbers, attention_mask=mask, output_hidden_states=True).hidden_states
+        chosen = torch.stack([states[layer].float() for layer in layers]) * mask[..., None]
+        pooled[:, batch] = (chosen.sum(dim=2) / mask.sum(dim=1, keepdim=True)).cpu().numpy()
+    return pooled
+
+
+@lru_cache(maxsize=1)
+def _encoder(pretrained: str, depth: int) -> tuple[Tokenizer, Any]:
+    """Only as deep as the last layer that is read."""
+    if depth > (most := load_pretrained(AutoConfig, pretrained).num_hidden_layers):
+        raise Refusal(f"“{pretrained}” has only {most} layers. Set the parameter layers, such as [{most}].")
+    encoder = load_pretrained(AutoModel, pretrained, num_hidden_layers=depth)
+    return load_tokenizer(pretrained, _LENGTH), encoder.to(device()).eval()

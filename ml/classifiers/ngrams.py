@@ -1,0 +1,200 @@
+"""Counts n-grams in compiled code, where scikit-learn's vectorizer would make a Python string of each.
+
+An n-gram is known by a 64-bit hash, whose lowest three bits are its length.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import Literal
+
+import numpy as np
+from numba import njit
+from scipy.sparse import csr_array
+
+from labeling.errors import Refusal
+from ml.classifiers.base import Part
+from ml.classifiers.texts import LETTER
+
+UNKNOWN = 8
+"""The first columns take the n-grams that training never saw: column n, those of length n."""
+
+_LENGTH = np.uint64(UNKNOWN - 1)
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+_LOW_HALF = np.uint64(0xFFFFFFFF)
+_SPACE = ord(" ")
+_SMALL = ord("a")
+_SHAPES = {"Ll": "a", "Lu": "A", "Lo": "字", "Nd": "0"}
+
+
+class Vocabulary(Part):
+    """Turns tidy texts into a sparse matrix with a column for each n-gram.
+
+    `unit` is "characters" of the text, padded with a space on each side; "words"; or "shapes", which are the
+    characters with "Paid $1,500" read as "Aa $0,000". A row may name a column several times, and products add
+    those up. With `binary` it names each known n-gram once.
+    """
+
+    unit: Literal["characters", "words", "shapes"] = "characters"
+    shortest: int = 1
+    longest: int = 1
+    lower: bool = False
+    binary: bool = False
+
+    def fit_transform(self, texts: Sequence[str]) -> csr_array:
+        if not 1 <= self.shortest <= self.longest < UNKNOWN:
+            raise Refusal(f"N-grams can be from 1 to {UNKNOWN - 1} long, and the shortest cannot exceed the longest.")
+        self._forget_derived()
+        hashes, starts = self._hashes(texts)
+        keys, counts = np.unique(hashes, return_counts=True)
+        # Frequent n-grams come first, so that they share cache lines and are found at the first probe.
+        self.keys_ = np.concatenate([np.arange(UNKNOWN, dtype=np.uint64), keys[np.argsort(-counts, kind="stable")]])
+        return self._matrix(hashes, starts)
+
+    def transform(self, texts: Sequence[str]) -> csr_array:
+        return self._matrix(*self._hashes(texts))
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """Of each column's n-gram."""
+        return (self.keys_ & _LENGTH).astype(np.int64)
+
+    @cached_property
+    def _slots(self) -> np.ndarray:
+        return _index(self.keys_, np.zeros(1 << (3 * len(self.keys_)).bit_length(), np.uint64))
+
+    def _hashes(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        texts = [text.lower() for text in texts] if self.lower else texts
+        encoded = f" {'  '.join(texts)} ".encode("utf-32-le", "surrogatepass")
+        units = np.frombuffer(encoded, np.uint32).astype(np.uint64)
+        starts = np.cumsum([0, *(len(text) + 2 for text in texts)])
+        if self.unit == "words":
+            starts = _words(units, starts, _letters())
+        elif self.unit == "shapes":
+            starts = _outline(units, starts, _shapes())
+        hashes = np.empty(starts[-1] * (self.longest - self.shortest + 1), np.uint64)
+        starts = _ngrams(units, starts, self.shortest, self.longest, hashes)
+        return hashes[: starts[-1]], starts
+
+    def _matrix(self, hashes: np.ndarray, starts: np.ndarray) -> csr_array:
+        columns = np.empty(len(hashes), np.int32)
+        _find(self._slots, hashes, columns)
+        if self.binary:
+            starts = _drop_repeats(columns, starts, np.zeros(len(self.keys_), np.int32))
+        matrix = np.ones(starts[-1], np.float32), columns[: starts[-1]], starts.astype(np.int32)
+        return csr_array(matrix, shape=(len(starts) - 1, len(self.keys_)))
+
+
+@cache
+def _letters() -> np.ndarray:
+    """Whether each code point is part of a word. The last stands for all that lie above it."""
+    return np.array([bool(LETTER.match(chr(point))) for point in range(0x10000)] + [True])
+
+
+@cache
+def _shapes() -> np.ndarray:
+    return np.array([ord(_SHAPES.get(unicodedata.category(sign), sign)) for sign in map(chr, range(0x10000))])
+
+
+@njit(cache=True, nogil=True)
+def _extend(hash_: np.uint64, unit: np.uint64) -> np.uint64:
+    mixed = (hash_ ^ unit) * _MIX
+    return mixed ^ (mixed >> _HALF)
+
+
+@njit(cache=True, nogil=True)
+def _words(units: np.ndarray, starts: np.ndarray, letters: np.ndarray) -> np.ndarray:
+    """Overwrite the code points with a hash for each word or sign, and return where the texts start now."""
+    new_starts = starts.copy()
+    count = 0
+    for text in range(len(starts) - 1):
+        inside = False
+        for position in range(starts[text], starts[text + 1]):
+            point = units[position]
+            letter = letters[min(np.int64(point), len(letters) - 1)]
+            if letter and inside:
+                units[count - 1] = _extend(units[count - 1], point)
+            elif point != _SPACE:
+                units[count] = _extend(_MIX, point)
+                count += 1
+            inside = letter
+        new_starts[text + 1] = count
+    return new_starts
+
+
+@njit(cache=True, nogil=True)
+def _outline(units: np.ndarray, starts: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    """Overwrite the code points with their shapes, one for a run of small letters. Return where texts start now."""
+    new_starts = starts.copy()
+    count, last = 0, _SPACE
+    for text in range(len(starts) - 1):
+        for point in units[starts[text] : starts[text + 1]]:
+            shape = shapes[min(np.int64(point), len(shapes) - 1)]
+            units[count] = shape
+            count += (shape != _SMALL) | (last != _SMALL)
+            last = shape
+        new_starts[text + 1] = count
+    return new_starts
+
+
+@njit(cache=True, nogil=True)
+def _ngrams(units: np.ndarray, starts: np.ndarray, shortest: int, longest: int, hashes: np.ndarray) -> np.ndarray:
+    """Fill `hashes`, and return where each text's start."""
+    new_starts = starts.copy()
+    count = 0
+    for text in range(len(starts) - 1):
+        end = starts[text + 1]
+        for first in range(starts[text], end):
+            hash_ = _LOW_HALF
+            for length in range(1, min(longest, end - first) + 1):
+                hash_ = _extend(hash_, units[np.uint64(first + length - 1)])
+                if length >= shortest:
+                    hashes[np.uint64(count)] = (hash_ & ~_LENGTH) | np.uint64(length)
+                    count += 1
+        new_starts[text + 1] = count
+    return new_starts
+
+
+@njit(cache=True, nogil=True)
+def _index(keys: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    """Fill an open hash table. A key's high half says where it goes; a slot holds its low half and its column."""
+    mask = np.uint64(len(slots) - 1)
+    for column in range(UNKNOWN, len(keys)):
+        slot = (keys[column] >> _HALF) & mask
+        while slots[slot]:
+            slot = (slot + np.uint64(1)) & mask
+        slots[slot] = (keys[column] << _HALF) | np.uint64(column)
+    return slots
+
+
+@njit(cache=True, nogil=True)
+def _find(slots: np.ndarray, hashes: np.ndarray, columns: np.ndarray) -> None:
+    mask = np.uint64(len(slots) - 1)
+    # The first probes have a loop with no branch to themselves, so that their cache misses overlap.
+    probed = np.empty(1024, np.uint64)
+    for first in range(0, len(hashes), len(probed)):
+        block, found = hashes[first : first + len(probed)], columns[first : first + len(probed)]
+        for at in range(len(block)):
+            probed[at] = slots[(block[at] >> _HALF) & mask]
+        for at in range(len(block)):
+            hash_, entry = block[at], probed[at]
+            slot = hash_ >> _HALF
+            while (entry != 0) & (entry >> _HALF != hash_ & _LOW_HALF):
+                slot += np.uint64(1)
+                entry = slots[slot & mask]
+            found[at] = entry & _LOW_HALF if entry else hash_ & _LENGTH
+
+
+@njit(cache=True, nogil=True)
+def _drop_repeats(columns: np.ndarray, starts: np.ndarray, last_seen_in: np.ndarray) -> np.ndarray:
+    """Close up `columns` in place, and return where the texts start now."""
+    new_starts = starts.copy()
+    count = 0
+    for text in range(1, len(starts)):
+        for column in columns[starts[text - 1] : starts[text]]:
+            columns[np.uint64(count)] = column
+            count += (last_seen_in[np.uint32(column)] != text) | (column < UNKNOWN)
+            last_seen_in[np.uint32(column)] = text
+        new_starts[text] = count
+    return new_starts

@@ -1,0 +1,31 @@
+"""Tells languages apart, which is easy, so that a model of one language can tell its varieties apart."""
+
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import numpy as np
+
+from ml.classifiers.base import Part
+from ml.classifiers.ngrams import UNKNOWN, Vocabulary
+
+
+class Router(Part):
+    """Multinomial Naive Bayes on the set of a text's words."""
+
+    def fit(self, texts: Sequence[str], languages: Sequence[str]) -> Self:
+        self.languages_ = sorted(set(languages))
+        if len(self.languages_) > 1:
+            self.vocabulary_ = Vocabulary(unit="words", lower=True, binary=True)
+            members = np.array(languages)[:, None] == np.array(self.languages_)
+            counts = self.vocabulary_.fit_transform(texts).T @ members.astype(np.float32) + 0.1
+            self.weights_ = np.log(counts / counts.sum(axis=0))
+            self.weights_[:UNKNOWN] = 0
+        return self
+
+    def route(self, texts: Sequence[str]) -> Iterator[tuple[str, np.ndarray]]:
+        """Each language that occurs, with the positions of its texts."""
+        guesses = np.zeros(len(texts), int)
+        if len(self.languages_) > 1:
+            guesses = (self.vocabulary_.transform(texts) @ self.weights_).argmax(axis=1)
+        for guess in np.unique(guesses):
+            yield self.languages_[guess], np.flatnonzero(guesses == guess)

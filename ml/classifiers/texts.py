@@ -1,0 +1,20 @@
+"""Texts as the classifiers see them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from labeling.errors import Refusal
+
+# Python's \w leaves out combining marks, which would cut up most words of the Indic scripts.
+_MARKS = "".join(mark for mark in map(chr, range(0x300, 0x2000)) if unicodedata.category(mark).startswith("M"))
+LETTER = re.compile(rf"[\w{_MARKS}]")
+WORD = re.compile(rf"{LETTER.pattern}+|\S")
+"""A run of letters and digits, or one other sign."""
+
+
+def tidy(texts: Iterable[str]) -> list[str]:
+    """The texts with composed accents and single spaces."""
+    if isinstance(texts, str):
+        raise Refusal("Give a list of texts, not one text.")
+    return [unicodedata.normalize("NFC", " ".join(text.split())) for text in texts]

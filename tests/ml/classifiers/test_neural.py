@@ -1,0 +1,164 @@
+"""Every model that needs an extra is trained for real, on a small sample."""
+
+import gzip
+import shutil
+
+import numpy as np
+import pytest
+
+from labeling.errors import Refusal
+from ml.classifiers import make_classifier
+from tests import needs
+from tests.ml.samples import FILLER, TELLING, assert_learns_and_reloads, reloaded, sample
+
+WORDS = sorted({word for words in (*TELLING.values(), *FILLER.values()) for word in words})
+VECTORS = dict(zip(WORDS, np.random.default_rng(0).normal(size=(len(WORDS), 24)).astype("f"), strict=True))
+CHINESE = ("ZH-CN", "ZH-TW")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _extras():
+    for name in ("torch", "transformers", "spacy"):
+        needs.module(name)
+    import torch
+
+    torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory):
+    """Transformers of both architectures, saved as the published ones are, but tiny and not pretrained."""
+    import torch
+    import transformers
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+
+    tokens = {token: number for number, token in enumerate(["<s>", "<pad>", "<unk>", *WORDS])}
+    tokenizer = Tokenizer(models.WordLevel(tokens, "<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.post_processor = processors.TemplateProcessing("<s> $A", special_tokens=[("<s>", 0)])
+    sizes = {"vocab_size": len(tokens), "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+    sizes |= {"intermediate_size": 32, "pad_token_id": 1}
+    torch.manual_seed(0)
+    made = {
+        "bert": transformers.BertForMaskedLM(transformers.BertConfig(**sizes)),
+        "xlm-r": transformers.XLMRobertaForMaskedLM(transformers.XLMRobertaConfig(**sizes)),
+        "detector": transformers.XLMRobertaForSequenceClassification(
+            transformers.XLMRobertaConfig(**sizes, num_labels=20)
+        ),
+    }
+    root = tmp_path_factory.mktemp("pretrained")
+    for name, model in made.items():
+        model.save_pretrained(root / name)
+        transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(root / name)
+    return root
+
+
+@pytest.fixture(scope="module")
+def pipeline(tmp_path_factory):
+    """A spaCy model with vectors, whose parser has learnt that a sentence hangs from its first word."""
+    import spacy
+    from spacy.training import Example
+
+    spacy.util.fix_random_seed(0)
+    nlp = spacy.blank("en")
+    nlp.add_pipe("parser", config={"min_action_freq": 1})
+    parse = {"heads": [0] * 6, "deps": ["ROOT", *["dep"] * 5]}
+    examples = [Example.from_dict(nlp.make_doc(text), parse) for text in sample(2)[0]]
+    nlp.initialize(lambda: examples)
+    for _ in range(5):
+        nlp.update(examples)
+    for word, vector in VECTORS.items():
+        nlp.vocab.set_vector(word, vector)
+    nlp.to_disk(folder := tmp_path_factory.mktemp("spacy"))
+    return str(folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [("seq", {"batch_size": 8, "learning_rate": 0.01}), ("lstm", {"batch_size": 8, "learning_rate": 0.003})],
+)
+def test_word_networks_learn_and_reload(name, parameters):
+    assert_learns_and_reloads(make_classifier(name, **parameters))
+
+
+def test_a_word_network_reads_chinese_without_spaces():
+    texts, labels = sample(40, CHINESE)
+    lstm = make_classifier("lstm", batch_size=8, learning_rate=0.003).fit([t.replace(" ", "") for t in texts], labels)
+    texts, labels = sample(10, CHINESE, seed=1)
+    assert lstm.score([text.replace(" ", "") for text in texts], labels) >= 0.9
+
+
+@pytest.mark.parametrize("form", ["word2vec.vec", "glove.txt.gz", "spacy"])
+def test_emb_learns_on_frozen_vectors_and_reloads(form, write, request):
+    lines = "".join(f"{word} {' '.join(map(str, vector))} \r\n" for word, vector in VECTORS.items())
+    content = gzip.compress(lines.encode()) if form.endswith("gz") else f"{len(WORDS)} 24\n{lines}"
+    source = request.getfixturevalue("pipeline") if form == "spacy" else str(write(form, content))
+    emb = make_classifier("emb", vectors=source, batch_size=16, learning_rate=0.003)
+    assert_learns_and_reloads(emb)
+    assert np.corrcoef(emb.vectors_[emb.words_.index("lorry") + 2], VECTORS["lorry"])[0, 1] > 0.999
+    alone, beside_a_longer = emb.predict_proba(["the old lorry"]), emb.predict_proba(["the old lorry", "town " * 20])
+    np.testing.assert_allclose(alone[0], beside_a_longer[0], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a 1 2\nb 1\n", "line 2: expected a word and 2 numbers"),
+        (b"1 2\na \xff\xfe\x80", "not its binary"),
+        ("", "no word vectors"),
+    ],
+)
+def test_a_bad_vector_file_is_explained(write, content, message):
+    with pytest.raises(Refusal, match=message):
+        make_classifier("emb", vectors=str(write("vectors.txt", content))).fit(*sample(2))
+
+
+@pytest.mark.parametrize("characters", [0, 3])
+def test_syn_learns_from_parses_and_reloads(pipeline, characters):
+    syn = make_classifier("syn", pipeline=pipeline, characters=characters)
+    assert_learns_and_reloads(syn)
+    assert any("→" in construction for construction in syn.constructions_)
+
+
+@pytest.mark.parametrize("name", ["syn", "emb"])
+def test_a_missing_spacy_model_is_named(name):
+    with pytest.raises(Refusal, match="python -m spacy download xq_core_news_md"):
+        make_classifier(name).fit(["one", "two"], ["XQ-A", "XQ-B"])
+
+
+@pytest.mark.parametrize(
+    ("name", "folder"), [("mbert", "bert"), ("bert", "bert"), ("xlm-r", "xlm-r"), ("xlm-r-ld", "detector")]
+)
+def test_transformers_learn_and_reload_without_their_source(folders, tmp_path, name, folder):
+    source = shutil.copytree(folders / folder, tmp_path / folder)
+    classifier = make_classifier(name, pretrained=str(source), epochs=12, learning_rate=0.005)
+    assert_learns_and_reloads(classifier, CHINESE if name == "bert" else ("EN-GB", "EN-US"), size=60)
+    shutil.rmtree(source)
+    assert reloaded(classifier).predict(["the lorry"]) == classifier.predict(["the lorry"])
+
+
+@pytest.mark.usefixtures("data")
+def test_a_published_transformer_is_fine_tuned_by_its_hub_name():
+    """It needs a network, so like the public data it is asked for."""
+    small = "sentence-transformers/all-MiniLM-L6-v2"
+    assert_learns_and_reloads(make_classifier("mbert", pretrained=small, epochs=3, learning_rate=2e-4), size=30)
+
+
+def test_missing_weights_are_named(tmp_path):
+    with pytest.raises(Refusal, match="hf download"):
+        make_classifier("xlm-r", pretrained=str(tmp_path)).fit(*sample(2))
+
+
+def test_the_encoder_s_view_learns_by_itself_and_in_the_stack(folders):
+    from ml.classifiers.neural.encoder import Probes
+
+    frozen = {"pretrained": str(folders / "xlm-r"), "layers": [2]}
+    texts, labels = sample(60)
+    left_out = Probes(**frozen).fit_transform(texts, np.array(labels))
+    assert (np.unique(labels)[left_out.argmax(axis=1)] == labels).mean() > 0.8
+    assert_learns_and_reloads(make_classifier("stack-xlm-r", **frozen))
+
+
+def test_an_ensemble_takes_neural_members():
+    settings = {"seq": {"batch_size": 16, "learning_rate": 0.02, "epochs": 15}}
+    assert_learns_and_reloads(make_classifier("ensemble-svm", members=["nb", "seq"], settings=settings, folds=2))
