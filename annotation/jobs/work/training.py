@@ -1,30 +1,62 @@
+from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from annotation.accounts.access import releases_for, role_of
+from annotation.accounts.models import Role
 from annotation.jobs.kinds import kind
 from annotation.jobs.models import Job
 from annotation.jobs.queue import enqueue
+from labeling.errors import Refusal
 from labeling.models import Release
 from labeling.progress import Progress
-from ml.classifiers import DEFAULT
+from labeling.releases.store import find_release
+from ml import runs
+from ml.classifiers import DEFAULT, find_model
 from ml.models import Run
+
+# These name a file on the server, or something for it to download.
+_SOURCES = {"pretrained", "vectors", "pipeline"}
 
 
 @kind("train", queue="training")
 def train(job: Job, progress: Progress) -> dict[str, Any]:
-    from ml import runs
-
     assert job.release
-    return {"run": runs.train(job.release, **job.arguments, progress=progress).pk}
+    extra = job.arguments.get("extra")
+    arguments = {**job.arguments, "extra": find_release(extra) if extra else None}
+    return {"run": runs.train(job.release, **arguments, progress=progress).pk}
+
+
+@kind("explain")
+def explain(job: Job, progress: Progress) -> dict[str, Any]:
+    """For the models that are too large to load in the web process."""
+    from ml.explaining import explain
+
+    return asdict(explain(runs.load_classifier(runs.find_run(job.arguments["run"])), job.arguments["text"]))
 
 
 def queue_training(
-    release: Release, track: int, model: str = DEFAULT, *, by: User | None = None, **options: Any
+    release: Release,
+    track: int,
+    model: str = DEFAULT,
+    *,
+    by: User | None = None,
+    with_dev: bool = False,
+    parameters: Mapping[str, Any] | None = None,
+    extra: str = "",
 ) -> Job:
+    """`extra` names a release whose train split is added. The job's result holds the number of its `run`."""
+    find_model(model)
+    if by and _names_a_source(parameters) and role_of(by) < Role.ADMIN:
+        raise Refusal(f"Only an admin of the whole site can set the parameters {', '.join(sorted(_SOURCES))}.")
+    if extra and not (releases_for(by) if by else Release.objects).filter(name=extra).exists():
+        raise Refusal(f"There is no release “{extra}”.")
+    arguments = {"track": track, "model": model, "with_dev": with_dev, "parameters": parameters, "extra": extra}
     title = f"Train {model}, {Run.Track(track).label.lower()}"
-    return enqueue(train, title, release=release, by=by, arguments={"track": track, "model": model, **options})
+    return enqueue(train, title, release=release, by=by, arguments=arguments)
 
 
 @transaction.atomic
@@ -33,3 +65,10 @@ def retrain(release: Release) -> None:
     if not release.jobs.filter(kind=train.name).exists():
         for track in Run.Track:
             queue_training(release, track.value)
+
+
+def _names_a_source(parameters: Any) -> bool:
+    """An ensemble's parameters hold those of its members."""
+    if not isinstance(parameters, Mapping):
+        return False
+    return bool(_SOURCES & parameters.keys()) or any(map(_names_a_source, parameters.values()))

@@ -3,7 +3,9 @@ from pathlib import Path
 from typing import Any
 
 from annotation.commands.base import ProductCommand
-from ml.scoring import common_labels, score
+from annotation.commands.reading import add_reading_arguments, reading_options
+from labeling.reading import LABELS
+from ml.submissions import TRACKS, score_files
 
 
 class Command(ProductCommand):
@@ -11,15 +13,20 @@ class Command(ProductCommand):
     migrates = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("gold", type=Path)
-        parser.add_argument("predictions", type=Path)
-        parser.add_argument("--track", choices=["1", "2"], required=True)
+        parser.add_argument("gold", type=Path, help="a labelled corpus, or one label a line")
+        parser.add_argument("predictions", type=Path, help="one label a line, in the same order")
+        parser.add_argument(
+            "--track",
+            choices=TRACKS,
+            required=True,
+            help="1: every label; 2: without the rows of a common label; multi: DSL-ML's lists of varieties",
+        )
+        parser.add_argument("--common", nargs="+", default=[], help="common labels not named as EN is beside EN-GB")
         parser.add_argument("--json", action="store_true")
+        add_reading_arguments(parser, LABELS)
 
-    def handle(self, *, gold: Path, predictions: Path, track: str, **options: Any) -> None:
-        true, predicted = _labels(gold), _labels(predictions)
-        self.report(score(true, predicted, common_labels({*true}) if track == "2" else ()), options["json"])
-
-
-def _labels(path: Path) -> list[str]:
-    return [line.split("\t")[-1].strip() for line in path.read_text("utf-8-sig").split("\n") if line.strip()]
+    def handle(self, *, gold: Path, predictions: Path, track: str, common: list[str], **options: Any) -> None:
+        scores = score_files(gold, predictions, track, common, reading_options(options))
+        if unknown := scores.pop("unknown"):
+            self.note(f"Predictions that match no gold label count as wrong: {', '.join(unknown[:10])}.")
+        self.report(scores, options["json"])
