@@ -1,18 +1,118 @@
+import json
+from collections.abc import Iterable
 from typing import Any
 
 from django import template
+from django.db.models import Q
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from annotation.jobs.models import Job
+from annotation.jobs.work.training import train
+from annotation.site.templatetags.site import colour
 from labeling.models import Release
+from ml import published
+from ml.models import Run
+from ml.reviewing import papers_scores, ranked_runs
+from ml.runs import served_run
 
 register = template.Library()
+register.filter("json", lambda value: json.dumps(value, ensure_ascii=False))
+
+_RECENT_JOBS = 4
+_SHADES = 3
+# A word that moves the log-odds by less than this is not worth pointing out.
+_FAINTEST = 0.03
 
 
 @register.inclusion_tag("console/runs/of_release.html")
 def release_runs(release: Release) -> dict[str, Any]:
-    jobs = list(release.jobs.filter(kind="train").exclude(state=Job.State.DONE).order_by("pk"))
+    training = release.jobs.filter(kind=train.name)
+    recent = list(training.order_by("-pk").values_list("pk", flat=True)[:_RECENT_JOBS])
+    shown = training.filter(Q(state__in=Job.UNFINISHED) | Q(pk__in=recent)).exclude(state=Job.State.DONE)
+    jobs = list(shown.order_by("pk"))
+    boards = [_leaderboard(release, track) for track in Run.Track]
     return {
+        "release": release,
         "jobs": jobs,
         "training": any(job.unfinished for job in jobs),
-        "runs": release.runs.order_by("track"),
+        "boards": [board for board in boards if board["rows"]],
     }
+
+
+def _leaderboard(release: Release, track: Run.Track) -> dict[str, Any]:
+    runs, papers = ranked_runs(release, track), papers_scores(release, track)
+    ranked = [run for run in runs if "dev" in run.scores]
+    ends = [end for run in ranked for end in run.scores["dev"]["interval"]]
+    lowest, highest = min(ends, default=0), max(ends, default=1)
+
+    def place(figure: float) -> str:
+        return f"{5 + 90 * (figure - lowest) / (highest - lowest or 1):.1f}%"
+
+    def row(run: Run) -> dict[str, Any]:
+        dev = run.scores.get("dev")
+        plot = [place(figure) for figure in (*dev["interval"], dev["macro_f1"])] if dev else None
+        return {"run": run, "plot": plot, "paper": papers.get(run.name)}
+
+    return {
+        "track": track,
+        "rows": [row(run) for run in runs],
+        "ranked": ranked,
+        "served": served_run(release, track),
+        "tested": any("test" in run.scores for run in runs),
+        "best_published": published.DSL_TL_BEST[track - 1] if papers else None,
+    }
+
+
+@register.filter
+def label_colour(release: Release, label: str) -> str:
+    return next((colour(language, label) for language in release.languages if label in language.labels), "label-common")
+
+
+@register.simple_tag
+def run_label(run: Run, label: str) -> SafeString:
+    return format_html('<span class="tag {}">{}</span>', label_colour(run.release, label), label)
+
+
+@register.inclusion_tag("console/runs/labels.html")
+def label_scores(run: Run, split: str = "") -> dict[str, Any]:
+    """On `split`; by default on dev, or failing that on test."""
+    split = split or min(run.scores, default="")
+    return {"run": run, "split": split, "labels": sorted(run.scores[split]["labels"].items()) if split else []}
+
+
+@register.inclusion_tag("console/runs/confusion.html")
+def confusion_matrix(run: Run, split: str) -> dict[str, Any]:
+    confusion = run.scores[split]["confusion"]
+    labels = sorted({*confusion, *(label for row in confusion.values() for label in row)})
+
+    def cells(row: dict[str, int]) -> list[tuple[str, int, int]]:
+        counts = [row.get(label, 0) for label in labels]
+        return [(label, n, _shade(n / sum(counts))) for label, n in zip(labels, counts, strict=True)]
+
+    rows = [(gold, cells(confusion[gold])) for gold in sorted(confusion)]
+    return {"run": run, "split": split, "labels": labels, "rows": rows}
+
+
+@register.simple_tag
+def weighed_words(words: Iterable[tuple[str, float]]) -> SafeString:
+    """Words for the label are highlighted, and words against it underlined; the more they weigh, the more."""
+    heaviest = max((abs(weight) for _, weight in words), default=0)
+
+    def marked(word: str, weight: float) -> str:
+        if abs(weight) < max(_FAINTEST, heaviest / 6):
+            return word
+        side, shade = "for" if weight > 0 else "against", _shade(abs(weight) / heaviest)
+        return format_html('<mark class="{} shade-{}" title="{}">{}</mark>', side, shade, f"{weight:+.2f}", word)
+
+    return format_html_join("", "{}", ([marked(*word)] for word in words))
+
+
+@register.filter
+def heaviest(words: Iterable[tuple[str, float]]) -> list[tuple[str, float]]:
+    telling = [(word, weight) for word, weight in words if abs(weight) >= _FAINTEST]
+    return sorted(telling, key=lambda word: -abs(word[1]))[:8]
+
+
+def _shade(share: float) -> int:
+    return min(_SHADES, int(share * _SHADES) + 1) if share else 0
