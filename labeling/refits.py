@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Count, Max, QuerySet
 from django.utils import timezone
 
+from labeling.chunks import chunks
 from labeling.decisions import discrepancies, lock_items, settle, standing_answers
 from labeling.doubts import doubt_of, replace_doubts
 from labeling.estimates import estimates_of, latest_version, policy_of
@@ -161,7 +162,6 @@ def _decide_again(campaign: Campaign, page: list[Item], version: EstimatesVersio
 
 
 def _pages(items: QuerySet[Item]) -> Iterator[list[Item]]:
-    last = 0
-    while page := list(items.filter(pk__gt=last).defer("text", "metadata").order_by("pk")[:_PAGE]):
-        last = page[-1].pk
-        yield page
+    """The ids are listed once: for each page, SQLite would sort the whole campaign again."""
+    for ids in chunks(sorted(items.values_list("pk", flat=True)), _PAGE):
+        yield list(Item.objects.filter(pk__in=ids).defer("text", "metadata").order_by("pk"))
