@@ -33,17 +33,15 @@ HOLDER = set()
 # Who may use each route: by any method, or by those that read or write.
 LEVELS = [
     (ANYONE, "sign-in sign-out set-language api-schema api-docs"),
-    (HOLDER, "sign-in-link invitation come-back enter-study enter-prolific-study"),
-    (SIGNED_IN, "home password api-me api-releases:read api-jobs"),
+    (HOLDER, "sign-in-link invitation come-back enter-study enter-prolific-study end-session tried-sentence"),
+    (SIGNED_IN, "home password api-me api-releases:read api-jobs api-runs api-campaigns:read"),
     (ACCOUNT_HOLDER, "tokens api-tokens"),
     (OWNER, "revoke-token api-revoke-token api-vote api-skip api-undo"),
-    (ANNOTATOR, "label answer-consent give-background take-screening-test screening-result api-next api-progress"),
-    (ANNOTATOR, "way-back"),
-    (HOLDER, "end-session"),
+    (ANNOTATOR, "label answer-consent give-background take-screening-test screening-result way-back"),
+    (ANNOTATOR, "api-next api-progress"),
     (ANY_RESEARCHER, "new-release"),
     (SITE_RESEARCHER, "import-release api-import-release"),
     (SITE_ADMIN, "new-campaign site-audit publish-release api-publish-release api-campaigns:write"),
-    (SIGNED_IN, "api-campaigns:read"),
     (
         RESEARCHER,
         """
@@ -53,7 +51,8 @@ LEVELS = [
         api-agreement api-provenance api-pace api-lexicon api-annotators api-annotator
         api-policy:read api-reliability api-doubts api-plan
         api-releases:write api-release api-datasheet api-download api-compare-releases
-        api-job api-cancel-job
+        train-model run mistakes compare-runs try-sentence download-model
+        api-train api-run api-predict api-job api-cancel-job
         """,
     ),
     (
@@ -156,6 +155,7 @@ def test_every_route_admits_those_whom_it_should_and_nobody_else():
     wrong = []
     for name, parameters, view in routes():
         path = reverse(name, kwargs={parameter: real.get(parameter, 999_999) for parameter in parameters})
+        path += f"?first={real['run_id']}&second={real['run_id']}" * (name == "compare-runs")
         # In a campaign the role is checked first, so a 404 there is about a part that this study lacks.
         refusals = {401, 403} if "slug" in parameters else {401, 403, 404, 410}
         for method in methods(view):
