@@ -28,6 +28,7 @@ from labeling.releases.formats import FORMATS
 from labeling.releases.published import import_release
 from labeling.releases.store import file_name, read_entries, save_release, store_entries
 from tests import needs
+from tests.studies import add_gold
 
 PIECES = [*'"\t\n\r,; \\#{[=', "text", "label", "EN-GB", "12", "é", "台"]
 
@@ -194,3 +195,12 @@ def test_files_of_one_odd_row_are_never_misread(db, tmp_path_factory, texts):
         again = read_entries(import_release("ml", str(exported(release, folder, "dsl-ml"))))
         assert [entry.text.split() for entry in again] == [text.split() for text in texts]
         transaction.set_rollback(True)
+
+
+def test_predictions_on_a_blind_test_are_scored_by_its_answer_key(campaign, cli, write, tmp_path):
+    add_gold(campaign, 20)
+    cli("release", "v1", "--campaign", "english")
+    cli("export", "v1", tmp_path, "--format", "blind")
+    run = cli("train", "v1", "--track", 1, "--model", "nb", "--json")["run"]
+    predictions = write("predictions.txt", cli("predict", run, tmp_path / "DSL-TL-test.tsv"))
+    assert cli("score", tmp_path / "answer-key/DSL-TL-key.tsv", predictions, "--track", 1, "--json")["macro_f1"] == 1
