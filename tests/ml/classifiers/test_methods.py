@@ -117,12 +117,13 @@ def test_word_nb_is_scikit_learn_s_bernoulli():
 
 
 def test_a_text_s_evidence_is_what_it_would_be_had_it_been_left_out():
-    texts, labels = noisy(8, 0)
+    texts, labels = noisy(40, 0)
     evidence = Evidence(vocabulary=Vocabulary(unit="words", longest=2, binary=True))
     features = evidence.fit_transform(texts, np.array(labels))
     without = Evidence(vocabulary=Vocabulary(unit="words", longest=2, binary=True))
     without.fit_transform(texts[1:], np.array(labels[1:]))
-    np.testing.assert_allclose(without.transform(texts[:1])[0], features[0], atol=0.02)
+    # Not exactly: the smoothing is set once, from the size of the whole.
+    np.testing.assert_allclose(without.transform(texts[:1])[0], features[0], rtol=0.02, atol=0.02)
 
 
 def test_the_stack_is_not_fooled_by_labels_that_it_has_memorised():

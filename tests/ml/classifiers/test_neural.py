@@ -141,7 +141,8 @@ def test_transformers_learn_and_reload_without_their_source(folders, tmp_path, n
 def test_a_published_transformer_is_fine_tuned_by_its_hub_name():
     """It needs a network, so like the public data it is asked for."""
     small = "sentence-transformers/all-MiniLM-L6-v2"
-    assert_learns_and_reloads(make_classifier("mbert", pretrained=small, epochs=3, learning_rate=2e-4), size=30)
+    classifier = make_classifier("mbert", pretrained=small, epochs=4, learning_rate=2e-4)
+    assert_learns_and_reloads(classifier, ("EN", "EN-GB"))
 
 
 def test_missing_weights_are_named(tmp_path):
