@@ -17,4 +17,9 @@ def tidy(texts: Iterable[str]) -> list[str]:
     """The texts with composed accents and single spaces."""
     if isinstance(texts, str):
         raise Refusal("Give a list of texts, not one text.")
-    return [unicodedata.normalize("NFC", " ".join(text.split())) for text in texts]
+    return [unicodedata.normalize("NFC", _single_spaced(text)) for text in texts]
+
+
+def _single_spaced(text: str) -> str:
+    # Most texts are so already, and looking is quicker than splitting. No other space is printable.
+    return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())

@@ -94,7 +94,7 @@ class Convolutional(WordNetwork):
     vectors: str = ""
     length: int = 50
     learnt: int = 32
-    epochs: int = 4
+    epochs: int = 2
     batch_size: int = 64
     dropout: float = 0.2
 
