@@ -23,7 +23,7 @@ from ml import published
 RESULTS = Path(__file__).with_suffix(".json")
 PAGE = Path(__file__).parents[1] / "docs" / "classifiers.md"
 
-ENSEMBLES = ["ensemble-max", "ensemble-mean", "ensemble-svm"]
+ENSEMBLES = ["ensemble-max", "ensemble-mean", "ensemble-svm", "ensemble-mean --members nb word-nb stack seq"]
 # For each table, its columns as (folder, track), and its rows as what follows `--model`.
 TABLES = {
     "dsl-tl": (
@@ -33,7 +33,7 @@ TABLES = {
     "english": ([("english", 1)], ["nb", "stack", "mbert --set epochs=1"]),
     "dmt": (
         [("dmt/simplified", 1), ("dmt/traditional", 1)],
-        ["word-nb", "syn", "syn --set characters=0", "seq", "lstm", "emb", "bert", *ENSEMBLES, "nb", "stack"],
+        ["word-nb", "syn", "seq", "lstm", "emb", "bert", *ENSEMBLES, "nb", "stack"],
     ),
     "unsegmented": ([("unsegmented/simplified", 1), ("unsegmented/traditional", 1)], ["word-nb", "stack"]),
 }

@@ -40,7 +40,7 @@ class Part(BaseEstimator):
     def _forget_derived(self) -> None:
         for name in list(vars(self)):
             if isinstance(getattr(type(self), name, None), cached_property):
-                del vars(self)[name]
+                delattr(self, name)
 
 
 class Classifier(ClassifierMixin, Part):

@@ -85,7 +85,7 @@ def _summarise(
         known = zero
         for at in range(len(held)):
             known += gathered[-1, at]
-        scale = 1 / np.sqrt(max(known, 1))
+        scale = 1 / np.sqrt(np.maximum(known, 1))
         for pair in range(table.shape[1] - 1):
             plain = squared = towards = against = zero
             for at in range(len(held)):

@@ -112,7 +112,7 @@ def _words(units: np.ndarray, starts: np.ndarray, letters: np.ndarray) -> np.nda
         inside = False
         for position in range(starts[text], starts[text + 1]):
             point = units[position]
-            letter = letters[min(np.int64(point), len(letters) - 1)]
+            letter = letters[np.minimum(np.int64(point), len(letters) - 1)]
             if letter and inside:
                 units[count - 1] = _extend(units[count - 1], point)
             elif point != _SPACE:
@@ -130,7 +130,7 @@ def _outline(units: np.ndarray, starts: np.ndarray, shapes: np.ndarray) -> np.nd
     count, last = 0, _SPACE
     for text in range(len(starts) - 1):
         for point in units[starts[text] : starts[text + 1]]:
-            shape = shapes[min(np.int64(point), len(shapes) - 1)]
+            shape = shapes[np.minimum(np.int64(point), len(shapes) - 1)]
             units[count] = shape
             count += (shape != _SMALL) | (last != _SMALL)
             last = shape
