@@ -23,7 +23,7 @@ from ml import published
 RESULTS = Path(__file__).with_suffix(".json")
 PAGE = Path(__file__).parents[1] / "docs" / "classifiers.md"
 
-ENSEMBLES = ["ensemble-max", "ensemble-mean", "ensemble-svm", "ensemble-mean --members nb word-nb stack seq"]
+ENSEMBLES = ["ensemble-max", "ensemble-mean", "ensemble-svm"]
 # For each table, its columns as (folder, track), and its rows as what follows `--model`.
 TABLES = {
     "dsl-tl": (

@@ -18,7 +18,7 @@ from ml.classifiers.texts import tidy
 from ml.scoring import languages_of, score
 
 # Small enough that a batch's n-grams stay in the processor's cache.
-_BATCH = 256
+_BATCH = 128
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)

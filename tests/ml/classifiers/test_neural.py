@@ -93,7 +93,7 @@ def test_emb_learns_on_frozen_vectors_and_reloads(form, write, request):
     lines = "".join(f"{word} {' '.join(map(str, vector))} \r\n" for word, vector in VECTORS.items())
     content = gzip.compress(lines.encode()) if form.endswith("gz") else f"{len(WORDS)} 24\n{lines}"
     source = request.getfixturevalue("pipeline") if form == "spacy" else str(write(form, content))
-    emb = make_classifier("emb", vectors=source, batch_size=16, learning_rate=0.003)
+    emb = make_classifier("emb", vectors=source, epochs=10, batch_size=16, learning_rate=0.003)
     assert_learns_and_reloads(emb)
     assert np.corrcoef(emb.vectors_[emb.words_.index("lorry") + 2], VECTORS["lorry"])[0, 1] > 0.999
     alone, beside_a_longer = emb.predict_proba(["the old lorry"]), emb.predict_proba(["the old lorry", "town " * 20])
