@@ -1,6 +1,6 @@
 """What a crowd channel tells the rest of the site about itself, and the list of channels.
 
-A channel is a subpackage with a `urls.py`, which makes it an installed app, and a `channel.py` that holds a
+A channel is an app, named in `CHANNEL_PACKAGES`, with a `urls.py` and a `channel.py` that holds a
 `CHANNEL`. It enrols its people with `labeling.annotators.enrol`, and records pay with `labeling.payments`.
 """
 
