@@ -30,7 +30,7 @@ class _PulsingScheduler(Scheduler):
 
 def run_worker(queues: Sequence[str], concurrency: int) -> None:
     _need_redis()
-    worker_ready.connect(lambda sender, **_: (_pulse(), sender.timer.call_repeatedly(5, _pulse)), weak=False)
+    worker_ready.connect(lambda sender, **_: sender.timer.call_repeatedly(2, _pulse), weak=False)
     _work(queues, concurrency)
 
 
@@ -51,7 +51,7 @@ def run_all_in_one() -> None:
 
 def _work(queues: Sequence[str], concurrency: int) -> None:
     # Threads are enough: each only watches over the process that does a job.
-    options = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+    options: dict[str, Any] = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
     app.Worker(pool="threads", concurrency=concurrency, queues=queues, quiet=True, **options).start()
 
 
