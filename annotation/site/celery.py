@@ -16,7 +16,7 @@ os.environ["CELERY_SKIP_CHECKS"] = "1"
 
 app = Celery("truelabel")
 app.conf.update(
-    broker_url=settings.REDIS_URL or "memory://",
+    broker_url=settings.REDIS_URL or "memory://localhost",
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_transport_options={"socket_connect_timeout": 1} if settings.REDIS_URL else {"polling_interval": 0.2},
