@@ -69,9 +69,16 @@ def quote(posting: Posting, count: int) -> Quote:
 
 def confirm(posting: Posting, count: int) -> Posting:
     """Save a posting and reserve its items' places, for the next poll to post. A token is confirmed once."""
-    if confirmed := Posting.objects.filter(token=posting.token, campaign=posting.campaign).first():
+    same = Posting.objects.filter(token=posting.token, campaign=posting.campaign)
+    if confirmed := same.first():
         return confirmed
-    priced = quote(posting, count)
+    try:
+        priced = quote(posting, count)
+    except Refusal:
+        # After a double click, the other request may just have taken the last places.
+        if confirmed := same.first():
+            return confirmed
+        raise
     for name, cents in {"budget": posting.budget_cents, "account's balance": priced.balance_cents}.items():
         if cents < priced.first_cents:
             raise Refusal(

@@ -130,6 +130,19 @@ def test_confirmations_and_polls_that_overlap_keep_to_one_hit_each_and_to_the_bu
     mturk.check_books()
 
 
+def test_a_confirmation_that_its_double_overtakes_gets_the_same_posting(mturk, campaign, monkeypatch):
+    def overtaken(requester):
+        monkeypatch.setattr(Requester, "balance_cents", balance)
+        mturk.post(token="a" * 32)
+        return balance(requester)
+
+    balance = Requester.balance_cents
+    monkeypatch.setattr(Requester, "balance_cents", overtaken)
+    add_items(campaign, 2)
+    assert mturk.post(token="a" * 32) == Posting.objects.get()
+    assert Hit.objects.count() == 2
+
+
 def test_a_celery_worker_killed_during_a_call_is_followed_by_one_that_posts_no_second_hit(
     transactional_db, site_environment, mturk, campaign
 ):
