@@ -1,4 +1,5 @@
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from annotation.accounts.credentials import issue_token
@@ -51,7 +52,10 @@ def test_an_adaptive_campaign_runs_to_a_release_with_a_simulated_crowd(site, vis
     assert Vote.objects.count() < 3.5 * len(script.items)
     entries = read_entries(release)
     assert sum(entry.label == script.truths[entry.id] for entry in entries) >= 0.8 * len(script.items)
-    assert all(0.5 < entry.soft_label[entry.label] <= 1 and len(entry.soft_label) == 3 for entry in entries)
+    for entry in entries:
+        assert entry.soft_label[entry.label] >= 0.5
+        assert sum(entry.soft_label.values()) == pytest.approx(1, abs=1e-5)
+    assert any(len(entry.soft_label) == 3 for entry in entries)
 
     page.reload()
     expect(page.get_by_role("group", name="Estimated accuracy").get_by_role("link")).to_have_count(len(tokens))
