@@ -38,14 +38,19 @@ class NaiveBayes(Classifier):
     def _fit(self, texts: list[str], labels: np.ndarray, progress: Progress) -> None:
         shortest, longest = _PAPERS_LENGTHS[self.track]
         self.vocabulary_ = Vocabulary(shortest=self.shortest or shortest, longest=self.longest or longest)
-        self.counts_ = self.vocabulary_.fit_transform(texts).T @ self._one_hot(labels).astype(np.int32)
-        self.counts_ = self.counts_.astype(np.int32)
+        ngrams = self.vocabulary_.fit_transform(texts)
+        # The n-grams of a position stand shortest first, so each but the shortest follows its prefix.
+        self.prefixes_ = np.zeros(ngrams.shape[1], np.int32)
+        self.prefixes_[ngrams.indices[1:]] = ngrams.indices[:-1]
+        self.counts_ = (ngrams.T @ self._one_hot(labels).astype(np.int32)).astype(np.int32)
 
     def _probabilities(self, texts: list[str]) -> np.ndarray:
-        ngrams = self.vocabulary_.transform(texts)
-        costs = np.empty((len(texts), len(self.classes_)))
-        _add_up(ngrams.indices, ngrams.indptr, self._costs, costs)
-        return self._from_costs(costs, np.diff(ngrams.indptr))
+        columns, starts = self.vocabulary_.longest_known(texts)
+        savings = np.empty((len(texts), len(self.classes_)))
+        _add_up(columns, starts, self._savings, savings)
+        lengths = np.arange(self.vocabulary_.shortest, self.vocabulary_.longest + 1)
+        ngrams = np.maximum(np.diff(starts)[:, None] - np.arange(len(lengths)), 0)
+        return self._from_costs(ngrams @ self._unseen_costs[lengths] - savings, ngrams.sum(axis=1))
 
     @staticmethod
     def _from_costs(costs: np.ndarray, ngrams: np.ndarray) -> np.ndarray:
@@ -58,10 +63,21 @@ class NaiveBayes(Classifier):
         return np.column_stack([np.bincount(lengths, counts, UNKNOWN) for counts in self.counts_.T])
 
     @cached_property
-    def _costs(self) -> np.ndarray:
-        totals = np.log10(np.maximum(self._totals(), 2), dtype=np.float32)[self.vocabulary_.lengths]
-        seen = totals - np.log10(np.maximum(self.counts_, 1), dtype=np.float32)
-        return np.where(self.counts_, seen, self.penalty * totals)
+    def _unseen_costs(self) -> np.ndarray:
+        """For each length and class."""
+        return self.penalty * np.log10(np.maximum(self._totals(), 2))
+
+    @cached_property
+    def _savings(self) -> np.ndarray:
+        """How much less each n-gram and its prefixes cost each class than as many unseen ones would."""
+        lengths = self.vocabulary_.lengths
+        savings = (self._unseen_costs * (1 - 1 / self.penalty)).astype(np.float32)[lengths]
+        savings += np.log10(np.maximum(self.counts_, 1), dtype=np.float32)
+        savings *= self.counts_ > 0
+        for length in range(self.vocabulary_.shortest + 1, self.vocabulary_.longest + 1):
+            longer = np.flatnonzero(lengths == length)
+            savings[longer] += savings[self.prefixes_[longer]]
+        return savings
 
 
 @njit(cache=True, nogil=True, fastmath=True)

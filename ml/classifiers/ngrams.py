@@ -55,6 +55,21 @@ class Vocabulary(Part):
     def transform(self, texts: Sequence[str]) -> csr_array:
         return self._matrix(*self._hashes(texts))
 
+    def longest_known(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """For each position, the column of the longest known n-gram that starts there; and where each text starts.
+
+        Training saw every prefix of a known n-gram, so one look-up does for them all.
+        """
+        hashes, starts = self._hashes(texts)
+        firsts = np.flatnonzero(hashes.astype(np.uint8) & (UNKNOWN - 1) == self.shortest)
+        lasts = np.append(firsts, len(hashes))[1:] - 1
+        columns = self._columns(hashes[lasts])
+        missed = np.flatnonzero(columns < UNKNOWN)
+        while len(missed := missed[(self.shortest < columns[missed]) & (columns[missed] < UNKNOWN)]):
+            lasts[missed] -= 1
+            columns[missed] = self._columns(hashes[lasts[missed]])
+        return columns, np.searchsorted(firsts, starts)
+
     @property
     def lengths(self) -> np.ndarray:
         """Of each column's n-gram."""
@@ -77,9 +92,13 @@ class Vocabulary(Part):
         starts = _ngrams(units, starts, self.shortest, self.longest, hashes)
         return hashes[: starts[-1]], starts
 
-    def _matrix(self, hashes: np.ndarray, starts: np.ndarray) -> csr_array:
+    def _columns(self, hashes: np.ndarray) -> np.ndarray:
         columns = np.empty(len(hashes), np.int32)
         _find(self._slots, hashes, columns)
+        return columns
+
+    def _matrix(self, hashes: np.ndarray, starts: np.ndarray) -> csr_array:
+        columns = self._columns(hashes)
         if self.binary:
             starts = _drop_repeats(columns, starts, np.zeros(len(self.keys_), np.int32))
         matrix = np.ones(starts[-1], np.float32), columns[: starts[-1]], starts.astype(np.int32)

@@ -92,6 +92,18 @@ def test_on_track_two_nb_adds_common_rows_to_both_varieties():
     ]
 
 
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(TEXTS, st.integers(1, 4))
+def test_nb_s_odds_are_the_paper_s_for_short_and_unknown_texts(texts, shortest):
+    training, lengths = (["ab ab, 7é", "Aकिकि ba7b"], ["EN-GB", "EN-US"]), range(shortest, 6)
+    slow = PapersBayes(*training, lengths, 1.2)
+    fast = make_classifier("nb", shortest=shortest, longest=5).fit(*training)
+    for text, (british, american) in zip(texts, fast.predict_proba(texts), strict=True):
+        found = len(ngrams(f" {text} ", lengths))
+        costs = {label: cost for cost, label in slow.ranked(text)} if found else dict.fromkeys(training[1], 0)
+        assert log10(british / american) == pytest.approx((costs["EN-US"] - costs["EN-GB"]) * found**0.5, abs=1e-4)
+
+
 def test_adaptive_nb_is_the_paper_s():
     training, (texts, _) = noisy(6, 0), noisy(10, 1)
     slow, expected = PapersBayes(*training, [2, 3], 1.2), {}
