@@ -53,7 +53,7 @@ class _Compiled:
                 given = [adapt(one, connection) for one in (value if isinstance(value, list) else [value])]
             sql += (", ".join(["%s"] * len(given)) or "NULL") + piece
             parameters += given
-        with connection.cursor() as cursor:
+        with _cursor(connection, keep_plan=len(parameters) == len(self.parameters)) as cursor:
             cursor.execute(sql, parameters)
             return [self._read(list(row), connection) for row in cursor.fetchall()]
 
@@ -76,7 +76,7 @@ def insert(rows: list[M]) -> list[M]:
     [row], connection = rows, connections[DEFAULT_DB_ALIAS]
     fields = [field for field in row._meta.concrete_fields if not field.primary_key]
     columns = ", ".join(f'"{field.column}"' for field in fields)
-    with connection.cursor() as cursor:
+    with _cursor(connection, keep_plan=True) as cursor:
         sql = f'INSERT INTO "{row._meta.db_table}" ({columns}) VALUES ({", ".join(["%s"] * len(fields))}) RETURNING id'
         cursor.execute(sql, _values(row, fields, connection))
         [(row.pk,)] = cursor.fetchall()
@@ -93,7 +93,7 @@ def update(rows: Sequence[Model], names: Sequence[str]) -> None:
     assignments = ", ".join(f'"{field.column}" = %s' for field in fields)
     sql = f'UPDATE "{meta.db_table}" SET {assignments} WHERE id = %s'
     values = [[*_values(row, fields, connection), row.pk] for row in rows]
-    with connection.cursor() as cursor:
+    with _cursor(connection, keep_plan=len(rows) == 1) as cursor:
         if len(rows) == 1:
             cursor.execute(sql, values[0])
         else:
@@ -102,3 +102,14 @@ def update(rows: Sequence[Model], names: Sequence[str]) -> None:
 
 def _values(row: Model, fields: Sequence[Field], connection: Any) -> list[Any]:
     return [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
+
+
+def _cursor(connection: Any, *, keep_plan: bool) -> Any:
+    """Django's cursors write the values into the SQL, so that PostgreSQL spends longer planning a vote than storing it.
+
+    Work on many rows keeps no plan, since one that was made for a small table would outlast the table's growth.
+    """
+    cursor = connection.cursor()
+    if keep_plan and connection.vendor == "postgresql":
+        cursor.cursor = connection.Database.Cursor(connection.connection)
+    return cursor

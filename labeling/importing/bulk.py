@@ -7,6 +7,9 @@ from django.db import connection
 from django.db.models import Model
 from django.db.models.expressions import RawSQL
 
+# A row changes a page in each of two indexes. A checkpoint writes a page once, however many chunks changed it.
+_CHUNKS_PER_CHECKPOINT = 8
+
 
 def constant_values(blank: Model, given: Collection[str]) -> dict[str, object]:
     """What the database would get for each field of `blank`, other than its id and the `given` ones."""
@@ -37,10 +40,16 @@ def among(values: Sequence[str]) -> RawSQL:
     return RawSQL(", ".join(["%s"] * len(values)), values)
 
 
-def checkpoint() -> None:
-    """Move SQLite's log into the database, outside any transaction, before it is so long that a voter's commit must."""
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        with connection.cursor() as cursor:
-            # The log starts over only if none of it is left, so the second pass takes the votes cast during the first.
+def look_after(model: type[Model], chunks: int) -> None:
+    """Keep the database quick for annotators, when that many chunks have gone into the model's table."""
+    if connection.in_atomic_block:
+        return
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite" and chunks % _CHUNKS_PER_CHECKPOINT == 0:
+            # Or the log grows so long that a voter's commit must move it into the database.
+            # It starts over only if none of it is left, so the second pass takes the votes cast during the first.
             for _ in range(2):
                 cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        elif connection.vendor == "postgresql" and chunks > 1 and chunks.bit_count() == 1:
+            # At each doubling. This drops the plans that were kept while the table was small enough to scan.
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {connection.ops.quote_name(model._meta.db_table)}")

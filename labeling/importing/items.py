@@ -9,7 +9,7 @@ from pathlib import Path
 
 from labeling.errors import Refusal
 from labeling.importing.batches import add_rows, new_batch
-from labeling.importing.bulk import among, checkpoint
+from labeling.importing.bulk import among, look_after
 from labeling.importing.reports import Report
 from labeling.importing.sampling import EVERYTHING, Sampling
 from labeling.importing.staging import Candidate, StagedItems, scratch_database
@@ -22,8 +22,6 @@ from labeling.reading.problems import Tally, quoted
 from labeling.reading.schemas import CONTROL_ITEMS, SOURCED_ITEMS
 
 _READING_SHARE = 0.2
-# A row changes a page in each of two indexes. A checkpoint writes a page once, however many chunks changed it.
-_CHUNKS_PER_CHECKPOINT = 8
 _WITHOUT_IDS = "Give each text its own id, or import with --id-column none."
 
 
@@ -143,8 +141,7 @@ class ItemImporter:
                 if batch:
                     rows = [(c.key, c.text, c.source, c.label if self._controls else "", c.metadata) for c in fresh]
                     add_rows(batch, [] if self._problems.found else rows, controls=self._controls)
-                    if number % _CHUNKS_PER_CHECKPOINT == 0:
-                        checkpoint()
+                    look_after(Item, number)
                 sources.update(candidate.source or candidate.label for candidate in fresh)
                 done += len(chunk)
                 self._progress(_READING_SHARE + (1 - _READING_SHARE) * done / total)
