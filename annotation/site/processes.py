@@ -9,7 +9,8 @@ import threading
 def start_command(*arguments: str) -> subprocess.Popen[bytes]:
     """Run a truelabel command. `-P` keeps a user's own `ml.py` from shadowing the package."""
     command = [sys.executable, "-P", "-m", "annotation", *arguments]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+    # A group keeps Ctrl-C from it. So would a session, but Linux shares cores by session, and `nice` would do nothing.
+    return subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)
 
 
 class KeptRunning:

@@ -1,5 +1,7 @@
 import json
+import os
 import signal
+from contextlib import ExitStack
 
 import httpx
 import psutil
@@ -32,6 +34,31 @@ def test_stopping_up_leaves_no_process_behind(empty_home, how):
         site.stop(how)
     assert children
     until(lambda: all(not child.is_running() or child.status() == "zombie" for child in children))
+
+
+def test_a_second_server_is_refused_the_port_of_the_first(empty_home):
+    with Site(**empty_home) as site:
+        port = httpx.URL(site.url).port
+        failed = run("up", "--port", port, check=False, **empty_home)
+    assert failed.returncode == 1
+    assert f"Cannot listen on 127.0.0.1 port {port}" in failed.stderr
+
+
+def test_both_web_processes_get_annotators(empty_home):
+    with Site(**empty_home) as site, ExitStack() as browsers:
+        for _ in range(24):
+            browsers.enter_context(httpx.Client(timeout=30)).get(site.url + "/health/live/")
+        children = psutil.Process(site.process.pid).children()
+        serving = [child for child in children if any(one.raddr for one in child.net_connections("tcp"))]
+        assert len(serving) == 2
+
+
+def test_the_worker_stays_in_the_session_where_its_niceness_counts(empty_home):
+    with Site(**empty_home) as site:
+        server = psutil.Process(site.process.pid)
+        [worker] = until(lambda: [child for child in server.children() if "worker" in child.cmdline()])
+        assert os.getsid(worker.pid) == os.getsid(server.pid)
+        assert os.getpgid(worker.pid) != os.getpgid(server.pid)
 
 
 def test_a_failure_is_one_message_and_a_non_zero_exit(empty_home):

@@ -18,5 +18,5 @@ class Command(ProductCommand):
     def handle(self, *, job: int, attempt: int, **options: Any) -> None:
         end_with_parent()
         # Annotators are waiting on the same cores.
-        os.nice(10)
+        os.nice(19)
         perform(job, attempt)

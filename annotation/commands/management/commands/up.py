@@ -22,13 +22,13 @@ class Command(ProductCommand):
         parser.add_argument("--port", type=int, default=8000)
 
     def handle(self, *, demo: bool, host: str, port: int, **options: Any) -> None:
-        listener = listen(host, port)
+        listeners = listen(host, port)
         if demo:
             seed_demo()
         everywhere = host in ("0.0.0.0", "::")
         name = "localhost" if everywhere else f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append("*" if everywhere and not settings.PUBLIC_URL else name)
-        address = settings.PUBLIC_URL or f"http://{name}:{listener.getsockname()[1]}"
+        address = settings.PUBLIC_URL or f"http://{name}:{listeners[0].getsockname()[1]}"
         link = address + issue_link(_admin())
 
         def announce(arbiter: object) -> None:
@@ -36,7 +36,7 @@ class Command(ProductCommand):
             self.stdout.write(f"Sign in as admin (the link works once): {link}")
             self.stdout.flush()
 
-        Server(listener, when_ready=announce).run(beside=KeptRunning("worker", "--beside-up"))
+        Server(listeners, when_ready=announce).run(beside=KeptRunning("worker", "--beside-up"))
 
 
 def _admin() -> User:
