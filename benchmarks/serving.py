@@ -52,6 +52,8 @@ class Bench:
                 site.stop()
 
     def work(self, voters: list, pace: float = 0) -> load.Crowd:
+        for voter in voters:  # Or a cold server would be measured loading itself.
+            voter.cycle()
         with load.Crowd(voters, pace, self.seconds) as crowd:
             time.sleep(self.seconds)
         return crowd
@@ -95,7 +97,7 @@ class Bench:
             potato.stop()
             potato.store_votes(votes)
             admin = potato.start().admin()
-            their_agreement = timed(lambda: admin.send("GET", "/admin/api/agreement"))
+            their_agreement = timed(lambda: admin.send("GET", "/admin/iaa"))
             their_export = timed(lambda: admin.send("POST", "/admin/api/export", {"format": "jsonl"}))
         finally:
             potato.stop()
