@@ -2,8 +2,6 @@ import random
 from itertools import pairwise
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from labeling.annotators import enrol
 from labeling.campaigns import update_campaign
@@ -12,6 +10,7 @@ from labeling.leases import next_lease
 from labeling.models import Annotator, Lease
 from labeling.quality import SPEED_WINDOW, misses_too_many, resume
 from labeling.voting import submit_vote, undo
+from tests.statements import statements
 from tests.studies import add_items
 
 
@@ -33,9 +32,9 @@ def work(annotator, count, label="EN-GB"):
 
 
 def test_a_campaign_without_checks_pauses_nobody_and_looks_for_no_control(ana):
-    with CaptureQueriesContext(connection) as queries:
+    with statements() as queries:
         assert len(work(ana, 12, "EN")) == 12
-    assert not [query for query in queries if '"answer" >' in query["sql"]]
+    assert not [query for query in queries if '"answer" >' in query]
 
 
 @pytest.mark.parametrize("percent", [1, 10, 35, 50])

@@ -1,8 +1,6 @@
 from datetime import timedelta
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from labeling import refits
@@ -24,6 +22,7 @@ from labeling.reliability import summary, waits
 from labeling.rule import Reason
 from labeling.voting import skip, submit_vote
 from tests.crowds import Script, expose
+from tests.statements import statements
 from tests.studies import add_items, cast
 
 CROWD = Crowd(items=80, annotators=12, votes=12)
@@ -83,9 +82,9 @@ def test_a_vote_reads_the_estimates_once_under_adaptive_and_never_under_the_rule
         first, second = add_items(of, 2)
         cast(first, "G")
         refits.refit(of)
-        with CaptureQueriesContext(connection) as queries:
+        with statements() as queries:
             cast(second, "G")
-        return sum("labeling_estimatesversion" in query["sql"] for query in queries)
+        return sum("labeling_estimatesversion" in query for query in queries)
 
     assert (reads(campaign), reads(adaptive)) == (0, 1)
 
