@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# In the files' order, or the longest tests, each alone in its file, would come last.
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 .PHONY: run test test-services lint
 
@@ -7,11 +9,11 @@ run: .venv/.synced
 	@exec $(BIN)/truelabel up --demo $(ARGS)
 
 test: .venv/.synced-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) $(ARGS)
 
 # The database and job tests, on a throwaway PostgreSQL and Redis.
 test-services: .venv/.synced-dev
-	$(BIN)/python -m tests.services $(BIN)/pytest -m database --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/python -m tests.services $(PYTEST) -m "database and not once" $(ARGS)
 
 lint: .venv/.synced-dev
 	$(BIN)/ruff check .

@@ -7,12 +7,19 @@ import httpx
 import psutil
 import pytest
 
+from tests.load import Client
 from tests.processes import Site, run, until
 
 
 @pytest.fixture
 def empty_home(tmp_path):
     return {"TRUELABEL_HOME": str(tmp_path / "home"), "DATABASE_URL": ""}
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with Site(TRUELABEL_HOME=str(tmp_path_factory.mktemp("home")), DATABASE_URL="") as site:
+        yield site
 
 
 def test_the_demo_serves_from_an_empty_folder_and_its_link_works_once(empty_home):
@@ -36,32 +43,31 @@ def test_stopping_up_leaves_no_process_behind(empty_home, how):
     until(lambda: all(not child.is_running() or child.status() == "zombie" for child in children))
 
 
-def test_a_second_server_is_refused_the_port_of_the_first(empty_home):
-    with Site(**empty_home) as site:
-        port = httpx.URL(site.url).port
-        failed = run("up", "--port", port, check=False, **empty_home)
+def test_a_second_server_is_refused_the_port_of_the_first(running):
+    port = httpx.URL(running.url).port
+    failed = run("up", "--port", port, check=False, **running.environment)
     assert failed.returncode == 1
     assert f"Cannot listen on 127.0.0.1 port {port}" in failed.stderr
 
 
-def test_both_web_processes_get_annotators(empty_home):
-    with Site(**empty_home) as site, ExitStack() as browsers:
+def test_both_web_processes_get_annotators(running):
+    with ExitStack() as browsers:
         for _ in range(24):
-            browsers.enter_context(httpx.Client(timeout=30)).get(site.url + "/health/live/")
-        children = psutil.Process(site.process.pid).children()
-        serving = [child for child in children if any(one.raddr for one in child.net_connections("tcp"))]
-        assert len(serving) == 2
+            browser = Client(running.url)
+            browsers.callback(browser.connection.close)
+            browser.send("GET", "/health/live/")
+        children = psutil.Process(running.process.pid).children()
+        assert len([child for child in children if any(one.raddr for one in child.net_connections("tcp"))]) == 2
 
 
-def test_the_worker_stays_in_the_session_where_its_niceness_counts(empty_home):
-    with Site(**empty_home) as site:
-        server = psutil.Process(site.process.pid)
-        [worker] = until(lambda: [child for child in server.children() if "worker" in child.cmdline()])
-        assert os.getsid(worker.pid) == os.getsid(server.pid)
-        assert os.getpgid(worker.pid) != os.getpgid(server.pid)
+def test_the_worker_stays_in_the_session_where_its_niceness_counts(running):
+    server = psutil.Process(running.process.pid)
+    [worker] = until(lambda: [child for child in server.children() if "worker" in child.cmdline()])
+    assert os.getsid(worker.pid) == os.getsid(server.pid)
+    assert os.getpgid(worker.pid) != os.getpgid(server.pid)
 
 
-def test_a_failure_is_one_message_and_a_non_zero_exit(empty_home):
-    failed = run("status", "nope", check=False, **empty_home)
+def test_a_failure_is_one_message_and_a_non_zero_exit(running):
+    failed = run("status", "nope", check=False, **running.environment)
     assert (failed.returncode, failed.stdout) == (1, "")
     assert failed.stderr == "CommandError: There is no campaign “nope”. Campaigns: none yet.\n"

@@ -4,6 +4,8 @@ import random
 from collections import Counter
 from decimal import Decimal
 
+import pytest
+
 from annotation.crowd.mturk.models import Assignment, Hit
 from labeling import rule
 from labeling.models import Item, Marker
@@ -12,6 +14,7 @@ from tests.fakes.mturk import Worker
 from tests.studies import add_items
 
 
+@pytest.mark.once
 def test_300_dsl_tl_sentences_go_through_both_rounds_despite_faults_and_the_ledgers_agree(mturk, campaign, data):
     """The workers are simulated: each gives the corpus's label three times in four, and now and then garbage."""
     chance, faults = random.Random(5), Counter()
