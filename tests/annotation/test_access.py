@@ -135,6 +135,7 @@ def test_every_route_states_who_may_use_it():
     assert len({name for name, _, _ in found}) == len(found)
 
 
+@pytest.mark.once
 @pytest.mark.usefixtures("db", "_crowd_services")
 def test_every_route_admits_those_whom_it_should_and_nobody_else():
     real = make_everything(User.objects.create(username="annotator"))
