@@ -94,9 +94,10 @@ class Convolutional(WordNetwork):
     vectors: str = ""
     length: int = 50
     learnt: int = 32
-    epochs: int = 2
+    epochs: int = 3
     batch_size: int = 64
-    dropout: float = 0.2
+    learning_rate: float = 0.002
+    dropout: float = 0.5
 
     may_be_zero: ClassVar[Collection[str]] = ("seed", "dropout", "learnt")
 
@@ -110,13 +111,18 @@ class Convolutional(WordNetwork):
             vectors = read_vectors(source, self.words // len(sources), wanted) | vectors
         if len({len(vector) for vector in vectors.values()}) > 1:
             raise Refusal(f"The vectors of {', '.join(sources)} differ in size.")
-        table = np.stack(list(vectors.values()))
+        spread = np.stack(list(vectors.values())).std() or 1
+        vectors |= _composed(words, vectors)
         self.words_ = list(vectors)
-        self.vectors_ = np.pad(table / (table.std() or 1), [(_FIRST_WORD, 0), (0, 0)]).astype(np.float16)
+        table = np.stack(list(vectors.values())) / spread
+        self.vectors_ = np.pad(table, [(_FIRST_WORD, 0), (0, 0)]).astype(np.float16)
         return self._build()
 
+    def _before_step(self, module: nn.Module, optimiser: torch.optim.Optimizer, done: float) -> None:
+        optimiser.param_groups[0]["lr"] = self.learning_rate * (1 - done)
+
     def _spell(self, word: str) -> list[int]:
-        """A Chinese word that has no vector is read as its characters."""
+        """A Chinese word that training did not see, and that has no vector, is read as its characters."""
         if number := self._numbers.get(word) or self._numbers.get(word.lower()):
             return [number]
         return [self._numbers.get(sign, _UNKNOWN) for sign in word] if chinese.HAN.fullmatch(word) else [_UNKNOWN]
@@ -141,6 +147,13 @@ class Convolutional(WordNetwork):
         found = module["convolution"](words.transpose(1, 2)) * mask[:, None]
         pooled = nn.functional.max_pool1d(found, 2, ceil_mode=True).transpose(1, 2)
         return module["head"](_last_state(module["lstm"], pooled, mask[:, ::2]))
+
+
+def _composed(words: Collection[str], vectors: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """For each Chinese word that has no vector, the mean of its characters', so that it gets trained dimensions too."""
+    zeros = np.zeros_like(next(iter(vectors.values())))
+    missing = sorted(word for word in words if word not in vectors and chinese.HAN.fullmatch(word))
+    return {word: np.mean([vectors.get(sign, zeros) for sign in word], axis=0) for word in missing}
 
 
 def _last_state(lstm: nn.Module, inputs: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:

@@ -93,11 +93,19 @@ def test_emb_learns_on_frozen_vectors_and_reloads(form, write, request):
     lines = "".join(f"{word} {' '.join(map(str, vector))} \r\n" for word, vector in VECTORS.items())
     content = gzip.compress(lines.encode()) if form.endswith("gz") else f"{len(WORDS)} 24\n{lines}"
     source = request.getfixturevalue("pipeline") if form == "spacy" else str(write(form, content))
-    emb = make_classifier("emb", vectors=source, epochs=10, batch_size=16, learning_rate=0.003)
+    emb = make_classifier("emb", vectors=source, epochs=15, batch_size=16, learning_rate=0.005, dropout=0.1)
     assert_learns_and_reloads(emb)
     assert np.corrcoef(emb.vectors_[emb.words_.index("lorry") + 2], VECTORS["lorry"])[0, 1] > 0.999
     alone, beside_a_longer = emb.predict_proba(["the old lorry"]), emb.predict_proba(["the old lorry", "town " * 20])
     np.testing.assert_allclose(alone[0], beside_a_longer[0], atol=1e-5)
+
+
+def test_emb_gives_a_chinese_word_without_a_vector_the_mean_of_its_characters(write):
+    emb = make_classifier("emb", vectors=str(write("vectors.txt", "软 1 0\n件 0 3\n")), epochs=1)
+    emb.fit(["软件 好", "軟體 好"], CHINESE)
+    rows = dict(zip(emb.words_, emb.vectors_[2:], strict=True))
+    np.testing.assert_allclose(rows["软件"], (rows["软"] + rows["件"]) / 2, atol=0.01)
+    assert not rows["軟體"].any()
 
 
 @pytest.mark.parametrize(
