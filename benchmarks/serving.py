@@ -83,6 +83,7 @@ class Bench:
                 print(f"200 annotators, {database}: {describe(self.work(voters, 3))}")
                 load.evaluate(_JOBS.format(file=str(more)), environment)
                 until(lambda: load.evaluate(_RUNNING, environment) == ["import-items", "train"])
+                until(lambda: load.evaluate(_WRITING, environment))
                 crowd = self.work(voters, 3)
                 still = ", ".join(load.evaluate(_RUNNING, environment))
                 print(f"200 annotators, {database}, with jobs: {describe(crowd)}; still running at the end: {still}")
@@ -141,6 +142,7 @@ stored = imports.store_upload(File(open({file!r}, "rb"), "more.csv"))
 imports.queue_import(Campaign.objects.get(), stored, holds="items", by=None)
 result = [training.queue_training(Release.objects.get(), 1).pk for _ in range(20)]
 """
+_WRITING = "from labeling.models import Item; result = Item.objects.filter(batch__whole=False).exists()"
 _RUNNING = (
     "from annotation.jobs.models import Job; result = sorted(job.kind for job in Job.objects.filter(state='running'))"
 )

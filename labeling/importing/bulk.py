@@ -9,6 +9,8 @@ from django.db.models.expressions import RawSQL
 
 # A row changes a page in each of two indexes. A checkpoint writes a page once, however many chunks changed it.
 _CHUNKS_PER_CHECKPOINT = 8
+# What choosing the next item reads. Analysing the texts too would take a core from annotators for a second.
+_QUEUE_COLUMNS = "campaign_id, batch_id, position, open_places, escalated_at, wanted_native"
 
 
 def constant_values(blank: Model, given: Collection[str]) -> dict[str, object]:
@@ -40,8 +42,8 @@ def among(values: Sequence[str]) -> RawSQL:
     return RawSQL(", ".join(["%s"] * len(values)), values)
 
 
-def look_after(model: type[Model], chunks: int) -> None:
-    """Keep the database quick for annotators, when that many chunks have gone into the model's table."""
+def look_after_items(chunks: int) -> None:
+    """Keep the database quick for annotators, when that many chunks have gone into the table of items."""
     if connection.in_atomic_block:
         return
     with connection.cursor() as cursor:
@@ -52,4 +54,4 @@ def look_after(model: type[Model], chunks: int) -> None:
                 cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
         elif connection.vendor == "postgresql" and chunks > 1 and chunks.bit_count() == 1:
             # At each doubling. This drops the plans that were kept while the table was small enough to scan.
-            cursor.execute(f"ANALYZE (SKIP_LOCKED) {connection.ops.quote_name(model._meta.db_table)}")
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) labeling_item ({_QUEUE_COLUMNS})")

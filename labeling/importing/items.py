@@ -9,7 +9,7 @@ from pathlib import Path
 
 from labeling.errors import Refusal
 from labeling.importing.batches import add_rows, new_batch
-from labeling.importing.bulk import among, look_after
+from labeling.importing.bulk import among, look_after_items
 from labeling.importing.reports import Report
 from labeling.importing.sampling import EVERYTHING, Sampling
 from labeling.importing.staging import Candidate, StagedItems, scratch_database
@@ -141,7 +141,7 @@ class ItemImporter:
                 if batch:
                     rows = [(c.key, c.text, c.source, c.label if self._controls else "", c.metadata) for c in fresh]
                     add_rows(batch, [] if self._problems.found else rows, controls=self._controls)
-                    look_after(Item, number)
+                    look_after_items(number)
                 sources.update(candidate.source or candidate.label for candidate in fresh)
                 done += len(chunk)
                 self._progress(_READING_SHARE + (1 - _READING_SHARE) * done / total)

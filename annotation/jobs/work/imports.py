@@ -17,6 +17,7 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.utils.text import get_valid_filename
 
+from annotation.jobs.courtesy import giving_way
 from annotation.jobs.kinds import kind
 from annotation.jobs.models import Job
 from annotation.jobs.queue import enqueue
@@ -100,6 +101,7 @@ def _file_of(job: Job) -> Iterator[tuple[Path, Options, bool]]:
 def items(job: Job, progress: Progress) -> dict[str, Any]:
     assert job.campaign
     controls, sampling = job.arguments.get("controls", False), Sampling(**job.arguments.get("sampling", {}))
+    progress = giving_way(progress)
     with _file_of(job) as (path, options, dry_run):
         return import_items(
             job.campaign, path, options, controls=controls, sampling=sampling, dry_run=dry_run, progress=progress
