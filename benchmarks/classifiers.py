@@ -23,8 +23,12 @@ from ml import published
 RESULTS = Path(__file__).with_suffix(".json")
 PAGE = Path(__file__).parents[1] / "docs" / "classifiers.md"
 
-ENSEMBLES = ["ensemble-max", "ensemble-mean", "ensemble-svm"]
-ENSEMBLES += ["ensemble-svm --members stack nb adaptive-nb word-nb seq emb syn"]
+ENSEMBLES = [
+    "ensemble-max",
+    "ensemble-mean",
+    "ensemble-svm",
+    "ensemble-svm --members stack nb adaptive-nb word-nb seq emb syn",
+]
 # For each table, its columns as (folder, track), and its rows as what follows `--model`.
 TABLES = {
     "dsl-tl": (
